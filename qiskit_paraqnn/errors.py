@@ -1,0 +1,9 @@
+"""The errors that this package raises on purpose."""
+
+
+class ParaQNNError(Exception):
+    """Something that the user can put right; the message says what."""
+
+
+class InputError(ParaQNNError, ValueError):
+    """Data, a file or an option that cannot be used as given."""

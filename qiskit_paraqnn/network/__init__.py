@@ -1,0 +1,1 @@
+"""Dialetheist layers, and the networks built from them."""

@@ -1,0 +1,154 @@
+"""A measured trace. It has no ground truth in it."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .errors import InputError
+
+KINDS = ("rabi", "t1", "ramsey", "hahn", "drive_decay_probe")
+MIN_DISTINCT_TIMES = 6
+MAX_POINTS = 1_000_000
+
+
+@dataclass(frozen=True)
+class Stage:
+    """One programmed part of a sweep: a train of equal gates, or free evolution.
+
+    Attributes:
+        start: When the stage begins, in seconds.
+        gate_angle: Programmed rotation per step of the train in radians; 0 when idle.
+        gate_duration: Seconds per step of the train; 0 when idle.
+    """
+
+    start: float = 0.0
+    gate_angle: float = 0.0
+    gate_duration: float = 0.0
+
+    def __post_init__(self) -> None:
+        if not all(map(math.isfinite, (self.start, self.gate_angle, self.gate_duration))):
+            raise InputError(f"A stage needs finite numbers: got {self}.")
+        if self.gate_angle and self.gate_duration <= 0:
+            raise InputError(f"A driven stage needs a positive `gate_duration`: got {self}.")
+
+    @property
+    def frequency(self) -> float:
+        """The programmed Rabi frequency in hertz; 0 when idle."""
+        return abs(self.gate_angle) / (math.tau * self.gate_duration) if self.gate_angle else 0.0
+
+
+@dataclass(frozen=True, eq=False, init=False)
+class Trace:
+    """Measured values against time, checked on construction.
+
+    Attributes:
+        times: Evolution times in seconds, shape `(n,)`, in any order; repeats are allowed.
+        values: Fraction of shots read as 1 or, without `shots`, a signal in any unit.
+        shots: Shots per point, shape `(n,)`, or None when the noise level is unknown.
+        kind: One of `KINDS`, or None. It names the estimates and informs the verdict.
+        polarity: Shape `(n,)`. 1 for a sweep point; 0 for a reference point that measures the
+            end level (|0> left to idle); -1 for a point mirrored about the end level (an echo
+            with its last pulse reversed).
+        schedule: The programmed stages, when known. They fix the switch times, and tell a
+            driven frequency from the aliases of a sparse sweep.
+    """
+
+    times: np.ndarray
+    values: np.ndarray
+    shots: np.ndarray | None
+    kind: str | None
+    polarity: np.ndarray
+    schedule: tuple[Stage, ...]
+
+    def __init__(
+        self,
+        times: ArrayLike,
+        values: ArrayLike,
+        shots: ArrayLike | None = None,
+        kind: str | None = None,
+        *,
+        polarity: ArrayLike = 1,
+        schedule: Sequence[Stage] = (),
+    ) -> None:
+        if kind is not None and kind not in KINDS:
+            raise InputError(f"Unknown `kind` {kind!r}: use one of {', '.join(KINDS)}, or None.")
+        times = _finite_vector("times", times)
+        self.__dict__.update(
+            times=times,
+            values=_one_per_time("values", values, times.size, repeat=False),
+            shots=None if shots is None else _one_per_time("shots", shots, times.size),
+            kind=kind,
+            polarity=_one_per_time("polarity", polarity, times.size),
+            schedule=tuple(schedule),
+        )
+        self._check_sweep()
+        self._check_shots()
+
+    @property
+    def is_sweep(self) -> np.ndarray:
+        """Which points are ordinary sweep points, as opposed to references."""
+        return self.polarity == 1
+
+    def _check_sweep(self) -> None:
+        if not set(np.unique(self.polarity)) <= {-1, 0, 1}:
+            raise InputError("`polarity` must be 1, 0 or -1 at every point.")
+        distinct = np.unique(self.times[self.polarity != 0]).size
+        if distinct < MIN_DISTINCT_TIMES:
+            raise InputError(
+                f"Too few distinct times: got {distinct}, and need at least {MIN_DISTINCT_TIMES}."
+            )
+        if any(later.start <= earlier.start for earlier, later in pairwise(self.schedule)):
+            raise InputError("The stages of `schedule` must start at increasing times.")
+
+    def _check_shots(self) -> None:
+        if self.shots is None:
+            return
+        if (self.shots <= 0).any():
+            raise InputError(f"`shots` must be positive: got {self.shots.min():g}.")
+        # Readout correction and outliers can take a few fractions a little outside [0, 1].
+        if np.mean(np.abs(self.values - 0.5) > 0.75) > 0.25:
+            raise InputError(
+                f"With `shots`, `values` are fractions of shots, but they run from "
+                f"{self.values.min():g} to {self.values.max():g}. Divide counts by the shots, "
+                f"or leave `shots` out for a raw signal."
+            )
+
+
+def _finite_vector(name: str, given: ArrayLike) -> np.ndarray:
+    if np.ma.is_masked(given):
+        raise InputError(f"`{name}` has masked entries: drop those points first.")
+    try:
+        is_real = np.asarray(given).dtype.kind not in "cmM"
+        array = np.array(given, dtype=float, ndmin=1) if is_real else None
+    except (TypeError, ValueError) as error:
+        raise InputError(f"`{name}` must be numbers: {error}") from None
+    if array is None:
+        raise InputError(f"`{name}` must be real numbers: got {np.asarray(given).dtype}.")
+    if array.ndim != 1:
+        raise InputError(f"`{name}` must be one-dimensional: got shape {array.shape}.")
+    if array.size > MAX_POINTS:
+        raise InputError(f"`{name}` has {array.size:,} points; the limit is {MAX_POINTS:,}.")
+    if not np.isfinite(array).all():
+        first = np.flatnonzero(~np.isfinite(array))[0]
+        raise InputError(
+            f"`{name}` must be finite, not NaN or infinite: got {array[first]} at index {first}."
+        )
+    array.flags.writeable = False
+    return array
+
+
+def _one_per_time(name: str, given: ArrayLike, count: int, *, repeat: bool = True) -> np.ndarray:
+    array = _finite_vector(name, given)
+    if repeat and np.ndim(given) == 0:
+        return np.broadcast_to(array, count)
+    if array.size != count:
+        raise InputError(
+            f"`{name}` and `times` differ in length: got {array.size} {name} for {count} times."
+        )
+    return array
