@@ -1,0 +1,222 @@
+"""The figure of one reconstruction."""
+
+from __future__ import annotations
+
+import textwrap
+from dataclasses import dataclass
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from ..result import Reconstruction
+from ..units import si_scale
+from .curves import Segment, count_periods, envelope, fastest_frequency, is_crowded, sample_segments
+
+Curve = tuple[np.ndarray, np.ndarray]
+
+# Okabe and Ito's colours, which stay distinct under colour blindness.
+_COHERENT, _STANDARD, _NOISE, _REFERENCE = "#0072B2", "#D55E00", "#CC79A7", "#009E73"
+_POINT_STYLES = {
+    1: {"label": "data", "marker": "o", "color": "0.15"},
+    0: {"label": "end-level reference", "marker": "s", "color": _REFERENCE},
+    -1: {"label": "mirrored reference", "marker": "D", "color": _REFERENCE},
+}
+_WIDTH = 8.0
+_CLOSE_UP_PERIODS = 6
+
+
+def plot_reconstruction(
+    result: Reconstruction, *, standard_fit: Curve | None = None, title: str | None = None
+) -> Figure:
+    """Draw the data, the coherent trajectory with its band, and the noise channel.
+
+    An oscillation too fast to draw is shown by its envelope, with a close-up of its first periods.
+
+    Args:
+        result: What `reconstruct` returned.
+        standard_fit: Times in seconds and values of a curve to compare with.
+        title: Plain text for the top of the figure.
+    """
+    start, stop = result.trace.times.min(), result.trace.times.max()
+    segments = sample_segments(result, start, stop)
+    crowded = [each for each in segments if is_crowded(each.times, each.mean, stop - start)][:3]
+    heading = _heading(result, title)
+
+    # Margins are fixed, in inches: a layout engine would double the time to draw.
+    top = 0.65 + 0.2 * len(heading)
+    height = top + 4.6 + (1.9 if crowded else 0)
+    figure = Figure(figsize=(_WIDTH, height))
+    for row, (line, style) in enumerate(heading):
+        y = 1 - (0.25 + 0.2 * row) / height
+        figure.text(0.11, y, line, parse_math=False, **({"size": 9.5} | style))
+
+    def panel(below: float, tall: float, left: float = 0.11, wide: float = 0.86) -> Axes:
+        axes = figure.add_axes((left, 1 - (top + below + tall) / height, wide, tall / height))
+        axes.tick_params(labelsize=9)
+        axes.spines[["top", "right"]].set_visible(False)
+        return axes
+
+    main = _Panel(panel(0, 2.9), result, start, stop)
+    main.draw_signal(segments, standard_fit)
+    main.axes.tick_params(labelbottom=False)
+    main.axes.set_ylabel("Signal" if result.trace.shots is None else "P(1)")
+    lower = _Panel(panel(3.05, 1.0), result, start, stop)
+    lower.draw_noise()
+    _legend(main.axes, lower.axes)
+
+    for column, segment in enumerate(crowded):
+        share = 0.93 / len(crowded)
+        axes = panel(4.7, 1.25, 0.11 + column * share, share - 0.07)
+        close = _Panel(axes, result, segment.times[0], _close_up_end(result, segment))
+        close.draw_signal(sample_segments(result, close.start, close.stop), standard_fit)
+        close.label_time("Close-up: time")
+        axes.xaxis.set_major_locator(MaxNLocator(8 // len(crowded)))
+    return figure
+
+
+@dataclass
+class _Panel:
+    """Axes that show the times from `start` to `stop`, in a unit that suits them."""
+
+    axes: Axes
+    result: Reconstruction
+    start: float
+    stop: float
+
+    def __post_init__(self) -> None:
+        # Half the reach, so that a sweep to 1.2 ms is still labelled in microseconds.
+        self.scale, self.unit = si_scale(max(abs(self.start), abs(self.stop)) / 2, "s")
+        margin = 0.015 * (self.stop - self.start)
+        self.axes.set_xlim((self.start - margin) / self.scale, (self.stop + margin) / self.scale)
+        for time in self.result.switch_times:
+            if self.start < time < self.stop:
+                self.axes.axvline(time / self.scale, color="0.5", ls=":", lw=1, label="switch")
+
+    def label_time(self, name: str) -> None:
+        self.axes.set_xlabel(f"{name} ({self.unit})")
+
+    def draw_signal(self, segments: list[Segment], standard_fit: Curve | None) -> None:
+        self._draw_points(self.result.trace.values)
+        measured = self.axes.get_ylim()
+        for segment in segments:
+            self._draw_trajectory(segment)
+        if standard_fit is not None:
+            self._draw_standard_fit(*map(np.asarray, standard_fit))
+        # A fit that ran wild, or a band that is all doubt, must not flatten the data.
+        reach = 0.3 * (measured[1] - measured[0])
+        low, high = self.axes.get_ylim()
+        self.axes.set_ylim(max(low, measured[0] - reach), min(high, measured[1] + reach))
+
+    def draw_noise(self) -> None:
+        trace = self.result.trace
+        order = np.flatnonzero(trace.is_sweep)
+        order = order[np.argsort(trace.times[order])]
+        starts = np.arange(0, order.size, max(1, order.size // 1000))
+        times = trace.times[order][starts] / self.scale
+        noise = np.maximum.reduceat(self.result.noise[order], starts)
+        self.axes.fill_between(
+            times, -noise, noise, color=_NOISE, alpha=0.5, lw=0, zorder=3, label="noise channel"
+        )
+        self._draw_points(trace.values - self.result.coherent)
+        self.axes.set_ylabel("Residual")
+        self.label_time("Time")
+
+    def _draw_points(self, values: np.ndarray) -> None:
+        trace = self.result.trace
+        inside = (trace.times >= self.start) & (trace.times <= self.stop)
+        for polarity, style in _POINT_STYLES.items():
+            chosen = inside & (trace.polarity == polarity)
+            if count := np.count_nonzero(chosen):
+                self.axes.plot(
+                    trace.times[chosen] / self.scale,
+                    values[chosen],
+                    ls="",
+                    markersize=np.clip(14 / count**0.28, 1.2, 5),
+                    markeredgewidth=0,
+                    alpha=np.clip(25 / count**0.5, 0.12, 0.9),
+                    rasterized=count > 2000,
+                    zorder=2 if count > 500 else 6,
+                    **style,  # type: ignore[arg-type]
+                )
+
+    def _draw_trajectory(self, segment: Segment) -> None:
+        times, mean, low, high = segment.times, segment.mean, segment.low, segment.high
+        if is_crowded(times, mean, self.stop - self.start):
+            edges, *sides = envelope(times, mean)
+            x = edges / self.scale
+            self.axes.fill_between(x, *sides, color=_COHERENT, alpha=0.08, lw=0)
+            self.axes.plot(x, np.transpose(sides), color=_COHERENT, label="coherent envelope")
+            bounds = [envelope(times, edge) for edge in (low, high)]
+            for side in (1, 2):
+                self._draw_band(edges, *(np.interp(edges, b[0], b[side]) for b in bounds))
+        else:
+            label = "coherent trajectory"
+            self.axes.plot(times / self.scale, mean, color=_COHERENT, zorder=4, label=label)
+            self._draw_band(times, low, high)
+
+    def _draw_band(self, times: np.ndarray, low: np.ndarray, high: np.ndarray) -> None:
+        self.axes.fill_between(
+            times / self.scale, low, high, color=_COHERENT, alpha=0.3, lw=0, label="2σ band"
+        )
+
+    def _draw_standard_fit(self, times: np.ndarray, values: np.ndarray) -> None:
+        inside = (times >= self.start) & (times <= self.stop)
+        times, values = times[inside], values[inside]
+        if times.size < _CLOSE_UP_PERIODS * 4:
+            return
+        if is_crowded(times, values, self.stop - self.start):
+            times, *sides = envelope(times, values)
+            values = np.transpose(sides)
+        style = {"color": _STANDARD, "ls": "--", "lw": 1.2, "zorder": 5, "label": "standard fit"}
+        self.axes.plot(times / self.scale, values, **style)  # type: ignore[arg-type]
+
+
+def _close_up_end(result: Reconstruction, segment: Segment) -> float:
+    length = np.ptp(segment.times)
+    periods = count_periods(segment.mean)
+    if periods > segment.times.size / 6:
+        # The grid is too coarse to count on.
+        periods = max(periods, fastest_frequency(result) * length)
+    return segment.times[0] + length * min(1.0, _CLOSE_UP_PERIODS / periods)
+
+
+def _heading(result: Reconstruction, title: str | None) -> list[tuple[str, dict]]:
+    """Return the lines above the panels, each with its text style."""
+    lines = [(line, {"weight": "bold", "size": 11}) for line in textwrap.wrap(title or "", 70)[:2]]
+    # No-break spaces keep each estimate on one line.
+    estimates = [
+        f"{name} = {each}{' (bad)' if each.reasons else ''}".replace(" ", "\xa0")
+        for name, each in result.estimates.items()
+    ]
+    lines += [(line, {}) for line in textwrap.wrap("     ".join(estimates), 92)]
+    if result.findings:
+        seen = "Seen: " + ", ".join(dict.fromkeys(each.name for each in result.findings))
+        lines += [(line, {"color": "0.35"}) for line in textwrap.wrap(seen, 100)]
+    if result.reasons:
+        reason = textwrap.wrap(f"Bad: {result.reasons[0]}", 100, max_lines=2, placeholder=" …")
+        lines += [(line, {"color": "#B00020"}) for line in reason]
+    return lines
+
+
+def _legend(main: Axes, lower: Axes) -> None:
+    entries = {}
+    for axes in (lower, main):
+        handles, labels = axes.get_legend_handles_labels()
+        entries |= dict(zip(labels, handles, strict=True))
+    entries["noise channel"] = entries.pop("noise channel")
+    legend = main.legend(
+        entries.values(),
+        entries.keys(),
+        loc="lower left",
+        bbox_to_anchor=(0, 1),
+        ncols=5,
+        fontsize=8.5,
+        frameon=False,
+        borderpad=0,
+        columnspacing=1.3,
+    )
+    for handle in legend.legend_handles:
+        if handle is not None and hasattr(handle, "set_markersize"):
+            handle.set(markersize=5, alpha=1)

@@ -1,0 +1,1 @@
+"""Tables, job results and saved runs, read as data only and turned into traces."""
