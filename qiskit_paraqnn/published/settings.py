@@ -1,0 +1,63 @@
+"""The shape of the published network and how it is trained."""
+
+import math
+from dataclasses import dataclass
+from numbers import Integral, Real
+
+from ..errors import InputError
+
+MAX_WEIGHTS = 100_000_000
+
+
+@dataclass(frozen=True, kw_only=True)
+class PublishedSettings:
+    """Options of the published network. The defaults are those of the paper's Rabi regime.
+
+    Attributes:
+        depth: Layers, counting the output one. The authors' code has 3; the paper's text, which
+            speaks of three hidden layers, corresponds to 4.
+        width: Units in each hidden layer.
+        initial_alpha: Where every layer's alpha starts.
+        sharpness: The k of PIAF.
+        epochs: Passes over the training points.
+        batch_size: Points per Adam step.
+        learning_rate: Adam's initial rate.
+        weight_decay: Adam's L2 penalty.
+        patience: Epochs without a lower training loss after which the rate is halved.
+        noise_weight: Weight of the falsity channel's error in the loss.
+        contradiction_weight: Weight of the contradiction term in the loss.
+        progress: Whether to show a progress bar on standard error.
+    """
+
+    depth: int = 3
+    width: int = 128
+    initial_alpha: float = 6.0
+    sharpness: float = 1.0
+    epochs: int = 1500
+    batch_size: int = 256
+    learning_rate: float = 1e-3
+    weight_decay: float = 1e-6
+    patience: int = 100
+    noise_weight: float = 0.5
+    contradiction_weight: float = 0.5
+    progress: bool = False
+
+    def __post_init__(self) -> None:
+        for name in ("depth", "width", "epochs", "batch_size", "patience"):
+            value = getattr(self, name)
+            if not isinstance(value, Integral) or value < 1:
+                raise InputError(f"`{name}` must be a positive integer: got {value!r}.")
+            object.__setattr__(self, name, int(value))
+        positive = ("initial_alpha", "sharpness", "learning_rate")
+        for name in (*positive, "weight_decay", "noise_weight", "contradiction_weight"):
+            value = getattr(self, name)
+            if not isinstance(value, Real) or not 0 <= float(value) < math.inf:
+                raise InputError(f"`{name}` must be finite and not negative: got {value!r}.")
+            if name in positive and value == 0:
+                raise InputError(f"`{name}` must be positive: got 0.")
+            object.__setattr__(self, name, float(value))
+        if self.depth * (2 * self.width) ** 2 > MAX_WEIGHTS:
+            raise InputError(
+                f"A network of `depth` {self.depth} and `width` {self.width} is too large: "
+                f"4 x depth x width^2 may be {MAX_WEIGHTS:,} at most."
+            )
