@@ -13,13 +13,16 @@ def si_scale(size: float, unit: str) -> tuple[float, str]:
     return 10.0**power, _PREFIXES[power] + unit
 
 
-def format_quantity(value: float, unit: str = "", stderr: float | None = None) -> str:
-    """Write a quantity with an SI prefix, and with digits that match its error bar."""
+def format_quantity(
+    value: float, unit: str = "", stderr: float | None = None, *, digits: int = 3
+) -> str:
+    """Write a quantity with an SI prefix, to `digits` figures or those that match its error bar."""
     if not math.isfinite(value):
         return "not determined"
     if stderr is None or not 0 < stderr < math.inf:
+        value = float(f"{value:.{digits}g}")
         factor, unit = si_scale(value, unit)
-        return f"{value / factor:.3g} {unit}".strip()
+        return f"{value / factor:.{digits}g} {unit}".strip()
     factor, unit = si_scale(max(abs(value), stderr), unit)
     decimals = max(0, 1 - math.floor(math.log10(stderr / factor)))
     return f"{value / factor:.{decimals}f} ± {stderr / factor:.{decimals}f} {unit}".strip()

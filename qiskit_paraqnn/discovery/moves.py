@@ -1,0 +1,168 @@
+"""The rivals worth trying: at first, and next to one that has been trained."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from ..network.rival import Carrier, Rival, Window
+from ..sweep import Sweep
+from . import edits
+from .spectrum import Stretch
+from .switches import best_cut
+from .symptoms import Symptoms
+
+MOST_CARRIERS = 8
+MOST_SWITCHES = 5
+_MORE_MODES = {0: 1, 1: 3, 3: 7}
+
+
+def first_rivals(sweep: Sweep) -> Iterator[Rival]:
+    """Yield a flat line, and one carrier in each programmed segment."""
+    flat = Rival(switches=sweep.switches)
+    yield flat
+    options = []
+    for segment in flat.segments:
+        stretch = Stretch.of(sweep, segment, flat.limits(segment), sweep.y, np.ones_like(sweep.y))
+        decay, tones = stretch.best_decay(), stretch.best_tones(4)
+        best = max(each.gain for each in [decay, *tones])
+        likely = [each for each in tones if each.gain > max(0.7 * best, decay.gain)]
+        if not likely or (decay.gain > 0.4 * best and not sweep.is_driven(segment)):
+            likely.append(decay)
+        options.append([each.carrier for each in likely])
+    leading = replace(flat, carriers=tuple(carriers[0] for carriers in options))
+    yield leading
+    for first, *others in options:
+        yield from (edits.with_carriers(leading, [other], [first]) for other in others)
+
+
+def alternatives(symptoms: Symptoms) -> Iterator[Rival]:
+    """Yield rivals that explain the same features in another way, or do without one."""
+    rival = symptoms.fit.rival
+    plain = edits.unmodulated(rival)
+    yield from _simpler(rival, symptoms.sweep)
+    yield from (edits.with_noise(rival, noise) for noise in _other_noise(symptoms))
+    for segment in rival.live_segments:
+        start, stop = rival.limits(segment)
+        tones, decays = rival.tones(segment), rival.decays(segment)
+        is_bent = bool(rival.envelope or rival.phase) and segment == rival.window.segment
+        if len(tones) == 1 and (is_bent or symptoms.is_misfit):
+            yield edits.with_carriers(plain, _split_tone(tones[0], stop - start), tones)
+        if len(tones) == 1 and rival.turns(tones[0]) < 1.5:
+            decay = Carrier(segment, max(tones[0].rate, tones[0].frequency / 2))
+            yield edits.with_carriers(plain, [decay], tones + decays)
+        if decays and not tones and (is_bent or symptoms.is_misfit or len(decays) > 1):
+            rate = max(decays, key=lambda each: each.amplitude).rate
+            slow_tone = Carrier(segment, max(0.6 * rate, 0.3), max(1.3 * rate, 3 / (stop - start)))
+            yield edits.with_carriers(plain, [slow_tone], decays)
+            if len(decays) == 1:
+                pair = [Carrier(segment, 0.6 * rate), Carrier(segment, 3.5 * rate)]
+                yield edits.with_carriers(plain, pair, decays)
+
+
+def extensions(symptoms: Symptoms) -> Iterator[Rival]:
+    """Yield rivals that explain more than this one."""
+    rival = symptoms.fit.rival
+    if rival.carriers:
+        yield from _livelier(symptoms)
+    if len(rival.carriers) >= MOST_CARRIERS:
+        return
+    bases = [rival, edits.unmodulated(rival)] if rival.is_modulated else [rival]
+    for _, tone in symptoms.tones:
+        yield from (edits.with_carriers(base, [tone]) for base in bases)
+    for segment, stretch in enumerate(symptoms.stretches):
+        tones = rival.tones(segment)
+        if not rival.decays(segment):
+            decay = stretch.best_decay()
+            if stretch.significance(decay) > 8:
+                yield edits.with_carriers(rival, [decay.carrier])
+        if len(tones) > 1 and symptoms.is_misfit:
+            strongest = max(tones, key=lambda each: each.amplitude)
+            yield edits.with_carriers(rival, _split_tone(strongest, stretch.length), [strongest])
+        if len(tones) > 1:
+            yield replace(rival, shared_decay=not rival.shared_decay)
+    if symptoms.is_misfit and len(rival.carriers) == 1 and rival.tones(0) and not rival.switches:
+        yield from _swept(symptoms)
+
+
+def with_new_switches(rival: Rival, sweep: Sweep, depth: int) -> Iterator[Rival]:
+    """Yield the rival with one segment cut, and with up to `depth` cuts in all."""
+    if len(rival.switches) >= MOST_SWITCHES or not depth:
+        return
+    for segment in rival.segments:
+        cut = best_cut(sweep, rival.limits(segment))
+        if cut and cut.before + cut.after:
+            yield (edited := edits.with_switch(rival, segment, cut))
+            yield from with_new_switches(edited, sweep, depth - 1)
+
+
+def _livelier(symptoms: Symptoms) -> Iterator[Rival]:
+    rival = symptoms.fit.rival
+    window = edits.fitting_window(rival)
+    is_bent = bool(rival.envelope or rival.phase)
+    if (
+        is_bent
+        and window.segment == rival.window.segment
+        and window.length > 1.3 * rival.window.length
+    ):
+        yield edits.with_window(rival, window._replace(start=rival.window.start))
+    if count := _MORE_MODES.get(len(rival.envelope)):
+        yield edits.with_modes(rival, "envelope", count)
+    if rival.tones(window.segment):
+        if count := _MORE_MODES.get(len(rival.phase)):
+            yield edits.with_modes(rival, "phase", count)
+        # Under a plain decay, a moving baseline could not be told from the decay itself.
+        if len(rival.baseline) < 8 and (symptoms.correlation > 2 or rival.baseline):
+            yield edits.with_modes(rival, "baseline", 8 if rival.baseline else 3)
+
+
+def _swept(symptoms: Symptoms) -> Iterator[Rival]:
+    """Yield a chirp too strong to be reached from a steady tone, if there seems to be one."""
+    sweep = symptoms.sweep
+    whole = Stretch.of(sweep, 0, (0, 1), sweep.y, np.ones_like(sweep.y))
+    unexplained = float(np.sum((sweep.y - symptoms.fit.truth) ** 2))
+    if unexplained > 0.1 * whole.total and sweep.x.size <= 5000 and not sweep.is_driven(0):
+        chirp, readout = whole.best_chirp()
+        if readout and chirp.gain > 0.8 * (whole.total - unexplained):
+            yield Rival((chirp.carrier,), phase=(readout,), window=Window())
+
+
+def _simpler(rival: Rival, sweep: Sweep) -> Iterator[Rival]:
+    for readout in ("envelope", "phase", "baseline"):
+        if count := len(getattr(rival, readout)):
+            yield edits.with_modes(rival, readout, 0)
+            if count > 1 and readout != "baseline":
+                yield edits.with_modes(rival, readout, count // 2)
+    if len(rival.carriers) > 1 or rival.noise != "white":
+        by_strength = sorted(
+            rival.carriers, key=lambda each: each.amplitude / math.sqrt(1 + each.rate)
+        )
+        yield from (edits.with_carriers(rival, remove=[weak]) for weak in by_strength[:2])
+    if not sweep.trace.schedule:
+        for switch in range(len(rival.switches)):
+            yield from (edits.without_switch(rival, switch, side) for side in (switch, switch + 1))
+
+
+def _other_noise(symptoms: Symptoms) -> Iterator[str]:
+    noise = symptoms.fit.rival.noise
+    if noise != "white":
+        yield "white"
+    if symptoms.correlation > 1.2 or noise == "telegraph":
+        yield "drift"
+    if noise == "drift":
+        yield "wander"
+    if symptoms.correlation > 2 or noise in ("drift", "wander"):
+        yield "telegraph"
+    if symptoms.clustering > 2.2 or noise == "uneven":
+        yield "bursts"
+    if symptoms.unevenness > 8 and (symptoms.has_excess or symptoms.sweep.trace.shots is None):
+        yield "uneven"
+
+
+def _split_tone(tone: Carrier, length: float) -> list[Carrier]:
+    """Return two tones that would look like this one until their first node."""
+    half = min(max(0.8 * tone.rate, 1 / length), 0.6 * tone.frequency)
+    return [Carrier(tone.segment, 0.6 * tone.rate, tone.frequency + step) for step in (-half, half)]

@@ -1,0 +1,70 @@
+"""Cheap tests of a fit's residual. They choose which rivals are worth training, never which win."""
+
+from __future__ import annotations
+
+import math
+from functools import cached_property
+
+import numpy as np
+
+from ..training.readouts import Fit
+from .spectrum import Candidate, Stretch
+
+
+class Symptoms:
+    """What a fit leaves unexplained. Scores are in standard deviations of pure noise."""
+
+    def __init__(self, fit: Fit) -> None:
+        self.fit, self.sweep = fit, fit.job.sweep
+        self.scores = (fit.residual * np.sqrt(fit.weights)).clip(-3, 3)
+
+    @cached_property
+    def correlation(self) -> float:
+        """How much neighbouring residuals resemble each other."""
+        return _neighbour_score(self.scores)
+
+    @cached_property
+    def clustering(self) -> float:
+        """How much large residuals keep together."""
+        sizes = self.scores**2 + 6 * self.fit.outlier
+        return _neighbour_score(sizes - sizes.mean())
+
+    @cached_property
+    def unevenness(self) -> float:
+        """Chi-squared, on three degrees of freedom, for a trend in the size of the residuals."""
+        sizes = self.scores**2 / (np.mean(self.scores**2) + 1e-300) - 1
+        u = 2 * self.sweep.x - 1
+        shapes = (3**0.5 * u, 5**0.5 * (1.5 * u**2 - 0.5), 7**0.5 * u * (2.5 * u**2 - 1.5))
+        return sum(float(shape @ sizes) ** 2 for shape in shapes) / (2 * u.size)
+
+    @cached_property
+    def has_excess(self) -> bool:
+        """Whether the scatter is beyond the shot noise, where that is known."""
+        shot = np.mean(self.sweep.inverse_shots * np.abs(self.fit.truth * (1 - self.fit.truth)))
+        return bool(0 < shot * 3 * math.sqrt(2 / self.sweep.x.size) < self.fit.rival.noise_state[0])
+
+    @cached_property
+    def stretches(self) -> list[Stretch]:
+        rival, fit = self.fit.rival, self.fit
+        return [
+            Stretch.of(self.sweep, segment, rival.limits(segment), fit.residual, fit.weights)
+            for segment in rival.segments
+        ]
+
+    @cached_property
+    def tones(self) -> list[Candidate]:
+        """Tones in the residual that chance would seldom give."""
+        return [
+            tone
+            for stretch in self.stretches
+            for tone in stretch.best_tones(2)
+            if stretch.significance(tone) > 2 * math.log(stretch.x.size) + 5
+        ]
+
+    @property
+    def is_misfit(self) -> bool:
+        return self.correlation > 2 or self.has_excess or bool(self.tones)
+
+
+def _neighbour_score(values: np.ndarray) -> float:
+    return float(values[1:] @ values[:-1] / (values @ values + 1e-300)) * math.sqrt(values.size)

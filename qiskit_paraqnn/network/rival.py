@@ -1,0 +1,96 @@
+"""One explanation of a trace: its carriers, its network readouts and its noise.
+
+Times are in units of the sweep's span, and frequencies are angular.
+"""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+
+class Carrier(NamedTuple):
+    """`exp(-rate u) (cosine cos(frequency u) + sine sin(frequency u))`.
+
+    Its clock u runs only during its segment. Before and after, the carrier holds its value, which
+    keeps the truth channel continuous at a switch. A frequency of 0 makes it a plain decay.
+    """
+
+    segment: int
+    rate: float
+    frequency: float = 0.0
+    cosine: float = 0.0
+    sine: float = 0.0
+
+    @property
+    def amplitude(self) -> float:
+        return math.hypot(self.cosine, self.sine)
+
+
+class Window(NamedTuple):
+    """The segment whose carriers the network modulates, and the times it sees as 0 and 1."""
+
+    segment: int = 0
+    start: float = 0.0
+    length: float = 1.0
+
+
+@dataclass(frozen=True, slots=True)
+class Rival:
+    """An explanation, with its parameters.
+
+    Attributes:
+        switches: The times that separate the segments.
+        jumps: How far the truth channel steps at each switch; empty when it is continuous.
+        shared_decay: Whether the tones of a segment decay at one rate.
+        envelope: Readout from the network to the logarithm of the carriers' amplitude, one weight
+            per mode in use. Likewise `phase`, and `baseline`, which adds to the offset.
+        noise: The name of the noise process.
+        noise_state: That process's parameters; empty until it is trained.
+    """
+
+    carriers: tuple[Carrier, ...] = ()
+    switches: tuple[float, ...] = ()
+    jumps: tuple[float, ...] = ()
+    shared_decay: bool = True
+    offset: float = 0.0
+    envelope: tuple[float, ...] = ()
+    phase: tuple[float, ...] = ()
+    baseline: tuple[float, ...] = ()
+    window: Window = Window()
+    noise: str = "white"
+    noise_state: tuple[float, ...] = ()
+
+    @property
+    def is_modulated(self) -> bool:
+        return bool(self.envelope or self.phase or self.baseline)
+
+    @property
+    def is_textbook(self) -> bool:
+        """Whether the truth channel is at most one plain carrier."""
+        return len(self.carriers) <= 1 and not (self.is_modulated or self.switches)
+
+    @property
+    def segments(self) -> range:
+        return range(len(self.switches) + 1)
+
+    @property
+    def live_segments(self) -> list[int]:
+        """The segments that have carriers."""
+        return sorted({carrier.segment for carrier in self.carriers})
+
+    def limits(self, segment: int) -> tuple[float, float]:
+        edges = (0.0, *self.switches, 1.0)
+        return edges[segment], edges[segment + 1]
+
+    def tones(self, segment: int) -> list[Carrier]:
+        return [each for each in self.carriers if each.segment == segment and each.frequency]
+
+    def decays(self, segment: int) -> list[Carrier]:
+        return [each for each in self.carriers if each.segment == segment and not each.frequency]
+
+    def turns(self, tone: Carrier) -> float:
+        """Return how many periods of a tone can be seen before it fades or its segment ends."""
+        start, stop = self.limits(tone.segment)
+        return tone.frequency * min(stop - start, 3 / tone.rate) / math.tau

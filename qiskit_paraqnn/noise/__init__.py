@@ -1,0 +1,18 @@
+"""The noise process N of the self-consistent loss, and its parts."""
+
+from .bursts import Bursts
+from .drift import Drift, Wander
+from .telegraph import Telegraph
+from .uneven import UnevenNoise
+from .white import Assessment, NoiseProcess, Whitener
+
+PROCESSES: dict[str, type[NoiseProcess]] = {
+    "white": NoiseProcess,
+    "uneven": UnevenNoise,
+    "bursts": Bursts,
+    "telegraph": Telegraph,
+    "drift": Drift,
+    "wander": Wander,
+}
+
+__all__ = ["PROCESSES", "Assessment", "NoiseProcess", "Whitener"]
