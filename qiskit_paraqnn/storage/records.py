@@ -11,9 +11,11 @@ from numpy.typing import ArrayLike
 from ..errors import InputError
 from ..trace import Stage, Trace
 from .iq import project_iq
+from .limits import MAX_ARRAY_BYTES, require_at_most
 
 Record = Mapping[str, Any]
 """One circuit's outcome: `counts` or level-1 `memory`, with the circuit's `metadata`."""
+Counted = tuple[np.ndarray, float, bool]
 
 
 def trace_from_records(
@@ -40,34 +42,49 @@ def trace_from_records(
     notes = [each.get("paraqnn") or {} for each in metadata]
     if len({(note.get("kind"), note.get("qubit")) for note in notes}) > 1:
         raise InputError("The records mix several experiments or qubits: analyze each on its own.")
+    if shared := next((record["bits"] for record in records if "bits" in record), None):
+        raise InputError(f"This experiment writes to the bits {shared}: choose one with --bit.")
     times = _times(metadata) if times is None else np.asarray(times, dtype=float)
     if times.shape != (len(records),):
         raise InputError(f"Got {times.size} times for {len(records)} circuits.")
 
     if all("counts" in record for record in records):
-        ones, shots = np.array([_tally(record["counts"], bit) for record in records]).T
+        tallies = [tally(count_ones(record["counts"]), bit) for record in records]
+        ones, shots = np.array(tallies).T
         values = ones / shots
     else:
         points = np.array([_mean_iq(record, bit) for record in records])
         values, shots = project_iq(times, points), None
+    schedules = [note.get("schedule") or () for note in notes]
     return Trace(
         times,
         values,
         shots,
         kind or notes[0].get("kind"),
         polarity=[note.get("polarity", 1) for note in notes],
-        schedule=[Stage(**stage) for stage in notes[0].get("schedule") or ()],
+        schedule=[Stage(**stage) for stage in max(schedules, key=len)],
     )
 
 
-def outcome_value(key: str | int) -> int:
-    """Return the number behind a key of counts: "0 11", "0x3" and 3 are all 3."""
-    if not isinstance(key, str):
-        return int(key)
-    try:
-        return int(key, 16) if key.startswith("0x") else int(key.replace(" ", ""), 2)
-    except ValueError:
-        raise InputError(f"The outcome {key[:40]!r} is not a string of bits.") from None
+def count_ones(counts: Mapping[Any, float]) -> Counted:
+    """Count how often each bit read 1.
+
+    Returns:
+        The count for each bit, lowest first; the number of shots; and whether the outcomes were
+        strings of bits, which unlike "0x3" or 3 show the width of the register.
+    """
+    weights = np.array(list(counts.values()), dtype=float)
+    if not (weights >= 0).all() or not 0 < weights.sum() < np.inf:
+        raise InputError("A circuit has no shots, or a count that is negative or not finite.")
+    is_padded = all(isinstance(key, str) and not key.startswith("0x") for key in counts)
+    keys = [key.replace(" ", "") if is_padded else f"{int(str(key), 0):b}" for key in counts]
+    width = max(map(len, keys))
+    require_at_most(width * len(keys), MAX_ARRAY_BYTES, "bits in the outcomes of one circuit")
+    text = "".join(key.zfill(width) for key in keys).encode()
+    if not width or text.translate(None, b"01"):
+        raise InputError(f"The outcomes are not strings of bits: got {keys[0][:40]!r}.")
+    bits = np.frombuffer(text, dtype=np.uint8).reshape(-1, width)[:, ::-1] == ord("1")
+    return weights @ bits, weights.sum(), is_padded
 
 
 def _times(metadata: Sequence[Mapping[str, Any]]) -> np.ndarray:
@@ -81,20 +98,12 @@ def _times(metadata: Sequence[Mapping[str, Any]]) -> np.ndarray:
     return np.array([each["xval"] for each in metadata], dtype=float)
 
 
-def _tally(counts: Mapping[Any, float], bit: int | None) -> tuple[float, float]:
-    """Return how often the bit read 1, and the number of shots."""
-    shots = sum(counts.values())
-    if not shots > 0 or min(counts.values()) < 0:
-        raise InputError("A circuit has no shots, or a negative count.")
-    outcomes = [outcome_value(key) for key in counts]
-    first = next(iter(counts))
-    if isinstance(first, str) and not first.startswith("0x"):
-        width = len(first.replace(" ", ""))
-    else:
-        # Numbers do not show their leading zeros.
-        width = max(max(outcomes).bit_length(), (bit or 0) + 1)
-    bit = chosen_bit(bit, width)
-    return sum(n for key, n in zip(outcomes, counts.values(), strict=True) if key >> bit & 1), shots
+def tally(counted: Counted, bit: int | None) -> tuple[float, float]:
+    """Return how often one bit read 1, and the number of shots."""
+    ones, shots, is_padded = counted
+    if not is_padded and bit is not None and bit >= ones.size:
+        return 0.0, shots
+    return ones[chosen_bit(bit, ones.size)], shots
 
 
 def _mean_iq(record: Record, slot: int | None) -> complex:

@@ -1,0 +1,136 @@
+"""Runs from the objects that Qiskit hands back, and from job ids."""
+
+from __future__ import annotations
+
+import io
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from qiskit import QiskitError, qpy
+from qiskit.primitives import BitArray, PrimitiveResult
+from qiskit.primitives.containers.sampler_pub import SamplerPub
+from qiskit.result import Result
+
+from ..errors import InputError, ParaQNNError
+from .composite import describe_experiment
+from .delays import Pub, lacks_delays, with_delays
+from .job_files import essential_records, run_from_result
+from .measurement import ReadOptions
+from .qpy import NEWEST_VERSION, scan_qpy
+from .registers import records_from_registers, unpack_bits
+from .runs import Run
+
+
+def run_from_object(source: Any, options: ReadOptions) -> Run:
+    """Return the run in an ExperimentData, a job, a PrimitiveResult or a Result.
+
+    Jobs that are still running are waited for.
+    """
+    if isinstance(source, PrimitiveResult):
+        return _from_primitive_result(source)
+    if isinstance(source, Result):
+        return run_from_result(source.to_dict())
+    if hasattr(source, "experiment_type") and hasattr(source, "data"):
+        return _from_experiment_data(source)
+    if hasattr(source, "job_id") and hasattr(source, "result"):
+        return _from_job(source, options)
+    raise InputError(
+        f"Cannot analyze a {type(source).__name__}: give an ExperimentData, a job, a result, "
+        f"a job id, a file or a Trace."
+    )
+
+
+def fetch_run(job_ids: Sequence[str], options: ReadOptions, service: Any = None) -> Run:
+    """Fetch the jobs that make up one experiment, by default with the user's saved account."""
+    if service is None:
+        service = saved_account()
+    runs, failures = [], []
+    for job_id in job_ids:
+        try:
+            runs.append(_from_job(service.job(job_id), options))
+        except QiskitError as error:
+            failures.append(f"Cannot fetch job {job_id}: {error.message}")
+        except ParaQNNError as error:
+            failures.append(str(error))
+    if not runs:
+        raise ParaQNNError(" ".join(failures))
+    return replace(
+        runs[0],
+        records=[record for run in runs for record in run.records],
+        job_ids=tuple(job_ids),
+        notes=(*dict.fromkeys(note for run in runs for note in run.notes), *failures),
+    )
+
+
+def saved_account() -> Any:
+    """Return the QiskitRuntimeService of the account that the user has saved."""
+    from qiskit_ibm_runtime import QiskitRuntimeService
+
+    try:
+        return QiskitRuntimeService()
+    except (QiskitError, OSError, ValueError) as error:
+        # The error's own text is left out, since it can quote the account.
+        raise ParaQNNError(
+            f"Cannot open your IBM Quantum account ({type(error).__name__}). Check the network, "
+            f"and that an account is saved: QiskitRuntimeService.save_account(token=...)."
+        ) from None
+
+
+def _from_primitive_result(result: PrimitiveResult) -> Run:
+    records = []
+    for pub in result:
+        registers = [
+            unpack_bits(each.array, each.num_bits) if isinstance(each, BitArray) else each
+            for each in pub.data.values()
+        ]
+        metadata = pub.metadata.get("circuit_metadata")
+        records += records_from_registers(registers, pub.data.shape, metadata)
+    return Run(records)
+
+
+def _from_experiment_data(data: Any) -> Run:
+    data.block_for_results()
+    records = essential_records(data.data())
+    returned = {record.get("job_id") for record in data.data()}
+    lost = [each for each in data.job_ids if each not in returned and None not in returned]
+    notes = [f"Job {each} returned no data." for each in lost]
+    return Run(
+        records,
+        job_ids=tuple(data.job_ids),
+        backend=data.backend_name or None,
+        experiment=describe_experiment(data.experiment_type, data.metadata),
+        notes=notes,
+    )
+
+
+def _from_job(job: Any, options: ReadOptions) -> Run:
+    try:
+        result = job.result()
+    except QiskitError as error:
+        raise ParaQNNError(f"Job {job.job_id()} has no result: {error.message}") from None
+    backend = job.backend() if hasattr(job, "backend") else None
+    run = run_from_object(result, options)
+    run = replace(run, job_ids=(job.job_id(),), backend=getattr(backend, "name", run.backend))
+    if options.times is None and lacks_delays(run.records) and (pubs := _submitted_pubs(job)):
+        dt = options.dt or getattr(backend, "dt", None)
+        return with_delays(run, pubs, replace(options, dt=dt))
+    return run
+
+
+def _submitted_pubs(job: Any) -> list[Pub]:
+    inputs = getattr(job, "inputs", {})
+    program = inputs.get("quantum_program") if isinstance(inputs, dict) else inputs
+    if program is not None:
+        pairs = [(each.circuit, getattr(each, "circuit_arguments", ())) for each in program.items]
+    else:
+        pubs = map(SamplerPub.coerce, inputs.get("pubs", ()))
+        pairs = [(pub.circuit, pub.parameter_values.as_array()) for pub in pubs]
+    scanned = []
+    for circuit, values in pairs:
+        # Through QPY, so that a job and its download are read by the same code.
+        buffer = io.BytesIO()
+        qpy.dump(circuit, buffer, version=NEWEST_VERSION)
+        scanned.append((scan_qpy(buffer.getvalue())[0], np.asarray(values, dtype=float)))
+    return scanned
