@@ -1,15 +1,21 @@
 """The network as published: plain time in, truth and falsity out, trained with Adam."""
 
+from ..network.contradiction import contradiction
 from .losses import experimental_loss, supervised_loss
 from .network import PublishedNetwork
-from .settings import PublishedSettings
+from .settings import PAPER_SETTINGS, PublishedSettings
 from .training import History, train_network
+from .weights import load_network, save_network
 
 __all__ = [
+    "PAPER_SETTINGS",
     "History",
     "PublishedNetwork",
     "PublishedSettings",
+    "contradiction",
     "experimental_loss",
+    "load_network",
+    "save_network",
     "supervised_loss",
     "train_network",
 ]

@@ -19,7 +19,8 @@ class PublishedSettings:
         width: Units in each hidden layer.
         initial_alpha: Where every layer's alpha starts.
         sharpness: The k of PIAF.
-        epochs: Passes over the training points.
+        epochs: Passes over the training points. None gives the 48,000 Adam steps of the paper's
+            Rabi training, or 4,000 epochs where those are fewer.
         batch_size: Points per Adam step.
         learning_rate: Adam's initial rate.
         weight_decay: Adam's L2 penalty.
@@ -33,7 +34,7 @@ class PublishedSettings:
     width: int = 128
     initial_alpha: float = 6.0
     sharpness: float = 1.0
-    epochs: int = 1500
+    epochs: int | None = None
     batch_size: int = 256
     learning_rate: float = 1e-3
     weight_decay: float = 1e-6
@@ -45,6 +46,8 @@ class PublishedSettings:
     def __post_init__(self) -> None:
         for name in ("depth", "width", "epochs", "batch_size", "patience"):
             value = getattr(self, name)
+            if name == "epochs" and value is None:
+                continue
             if not isinstance(value, Integral) or value < 1:
                 raise InputError(f"`{name}` must be a positive integer: got {value!r}.")
             object.__setattr__(self, name, int(value))
@@ -61,3 +64,22 @@ class PublishedSettings:
                 f"A network of `depth` {self.depth} and `width` {self.width} is too large: "
                 f"4 x depth x width^2 may be {MAX_WEIGHTS:,} at most."
             )
+
+    def epochs_for(self, n_points: int) -> int:
+        """Return how many epochs a training on `n_points` takes."""
+        return self.epochs or min(4000, math.ceil(48_000 / math.ceil(n_points / self.batch_size)))
+
+
+PAPER_SETTINGS = {
+    "rabi": PublishedSettings(epochs=1500),
+    "lindblad": PublishedSettings(epochs=2000),
+    "mixed": PublishedSettings(
+        epochs=4000,
+        batch_size=512,
+        initial_alpha=5,
+        noise_weight=0.8,
+        weight_decay=1e-5,
+        patience=200,
+    ),
+}
+"""The paper's settings for each of its regimes."""

@@ -78,10 +78,10 @@ def train_network(
             optimizer.step()
         return total.item() / order.numel()
 
-    losses, alphas = [], []
+    epochs, losses, alphas = settings.epochs_for(points.shape[1]), [], []
     with _progress_bar(shown=settings.progress) as bar:
-        task = bar.add_task("Training", total=settings.epochs)
-        for epoch in range(settings.epochs):
+        task = bar.add_task("Training", total=epochs)
+        for epoch in range(epochs):
             losses.append(run_epoch())
             if not math.isfinite(losses[-1]):
                 raise ParaQNNError(

@@ -1,0 +1,59 @@
+"""The published network on disk: a safetensors file, which holds no code.
+
+Version 1 has the tensors `layer<i>.weight`, `layer<i>.bias` and `layer<i>.raw_alpha`, and the
+metadata `format`, `version` and `settings` (JSON).
+"""
+
+import json
+from dataclasses import asdict
+from os import PathLike
+
+from safetensors import SafetensorError, safe_open
+from safetensors.torch import save_file
+
+from ..errors import InputError
+from .network import PublishedNetwork
+from .settings import PublishedSettings
+
+FORMAT = "qiskit-paraqnn-published-network"
+VERSION = "1"
+
+
+def save_network(network: PublishedNetwork, path: str | PathLike[str]) -> None:
+    """Write a network's weights and settings to `path`."""
+    settings = json.dumps(asdict(network.settings))
+    try:
+        save_file(
+            network.state_dict(), path, {"format": FORMAT, "version": VERSION, "settings": settings}
+        )
+    except (OSError, SafetensorError) as error:
+        raise InputError(f"Cannot write {path}: {error}") from None
+
+
+def load_network(path: str | PathLike[str]) -> PublishedNetwork:
+    """Read a network that `save_network` wrote, onto the CPU.
+
+    Raises:
+        InputError: The file is missing, damaged, of another kind, or from a newer release.
+    """
+    try:
+        with safe_open(path, framework="pt") as file:
+            metadata = file.metadata() or {}
+            weights = {name: file.get_tensor(name) for name in file.offset_keys()}
+    except (OSError, SafetensorError) as error:
+        raise InputError(f"Cannot read {path} as a safetensors file: {error}") from None
+    if metadata.get("format") != FORMAT:
+        raise InputError(f"{path} is a safetensors file, but not one that `save_network` wrote.")
+    if metadata.get("version") != VERSION:
+        raise InputError(
+            f"{path} has version {metadata.get('version')}, and this release reads version "
+            f"{VERSION}: upgrade qiskit-paraqnn."
+        )
+    try:
+        network = PublishedNetwork(PublishedSettings(**json.loads(metadata["settings"])))
+        network.load_state_dict(weights)
+    except (KeyError, TypeError, ValueError, RuntimeError) as error:
+        raise InputError(f"{path} is damaged: {error}") from None
+    if not all(weight.isfinite().all() for weight in network.parameters()):
+        raise InputError(f"{path} is damaged: some weights are NaN or infinite.")
+    return network

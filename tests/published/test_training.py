@@ -1,0 +1,108 @@
+from functools import partial
+
+import numpy as np
+import pytest
+import torch
+
+from qiskit_paraqnn import InputError, ParaQNNError
+from qiskit_paraqnn.published import (
+    PublishedNetwork,
+    PublishedSettings,
+    supervised_loss,
+    train_network,
+)
+from qiskit_paraqnn.published.backpropagation import backpropagate
+
+TIME = np.linspace(0, 4, 200)
+CLEAN = 0.1 + 0.8 * np.exp(-TIME)
+MEASURED = CLEAN + np.random.default_rng(0).normal(0, 0.05, TIME.size)
+
+
+def train(seed=0, clean=None, **options):
+    network = PublishedNetwork(PublishedSettings(**{"width": 16, **options}), seed=seed)
+    return network, train_network(network, TIME, MEASURED, clean=clean, seed=seed)
+
+
+def test_default_network_is_one_to_128_to_128_to_one_with_alpha_six():
+    network = PublishedNetwork()
+    assert [tuple(each.weight.shape) for each in network.layers] == [(2, 256), (256, 256), (256, 2)]
+    assert network.alphas == pytest.approx([6, 6, 6])
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{}, {"depth": 1}, {"depth": 4, "width": 5, "sharpness": 0.7, "initial_alpha": 0.5}],
+)
+def test_written_out_gradient_equals_autograd(options):
+    network = PublishedNetwork(PublishedSettings(**options), seed=1)
+    time, measured, clean = map(network.as_tensor, (TIME, MEASURED, CLEAN))
+    loss_of = partial(supervised_loss, measured=measured, clean=clean)
+    loss = loss_of(*network(time))
+    expected = torch.autograd.grad(loss, list(network.parameters()))
+
+    assert backpropagate(network, time, loss_of).item() == pytest.approx(loss.item(), rel=1e-5)
+    for weight, gradient in zip(network.parameters(), expected, strict=True):
+        assert (weight.grad - gradient).norm() < 1e-4 * gradient.norm()
+
+
+@pytest.mark.parametrize("clean", [CLEAN, None], ids=["supervised", "experimental"])
+def test_truth_learns_the_signal_and_falsity_the_size_of_the_noise(clean):
+    network, history = train(clean=clean, epochs=1200, learning_rate=1e-2)
+    truth, falsity = network.predict(TIME)
+    assert np.mean((truth - CLEAN) ** 2) < 0.05**2 / 10
+    assert falsity.mean() == pytest.approx(0.05 * np.sqrt(2 / np.pi), rel=0.2)
+    assert history.loss.shape == (1200,)
+    assert history.loss[-1] < history.loss[0] / 10
+    assert history.alpha[-1] == pytest.approx(network.alphas)
+    assert np.abs(history.alpha[-1] - 6).max() > 0.05
+
+
+def test_seed_fixes_the_result_and_global_randomness_is_left_alone():
+    before = torch.get_rng_state()
+    first, again, other = (train(seed, epochs=3, batch_size=64)[1].loss for seed in (1, 1, 2))
+    assert np.array_equal(first, again)
+    assert not np.array_equal(first, other)
+    assert torch.equal(torch.get_rng_state(), before)
+
+
+@pytest.mark.parametrize("progress", [True, False])
+def test_progress_bar_shows_on_request(progress, capsys):
+    train(epochs=3, progress=progress)
+    printed = capsys.readouterr()
+    assert printed.out == ""
+    assert "3/3" in printed.err if progress else printed.err == ""
+
+
+@pytest.mark.parametrize(("points", "epochs"), [(101, 4000), (8000, 1500), (1_000_000, 13)])
+def test_default_length_of_training_is_the_papers_number_of_steps_at_most(points, epochs):
+    assert PublishedSettings().epochs_for(points) == epochs
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"depth": 0},
+        {"width": 1.5},
+        {"width": 10**6},
+        {"epochs": -1},
+        {"learning_rate": 0},
+        {"initial_alpha": np.nan},
+        {"noise_weight": "high"},
+    ],
+)
+def test_bad_settings_are_refused_by_name(options):
+    with pytest.raises(InputError, match=next(iter(options))):
+        PublishedSettings(**options)
+
+
+@pytest.mark.parametrize(
+    ("measured", "message"), [(MEASURED[1:], "as long as"), (MEASURED * np.nan, "finite")]
+)
+def test_bad_data_are_refused(measured, message):
+    with pytest.raises(InputError, match=message):
+        train_network(PublishedNetwork(), TIME, measured)
+
+
+def test_divergence_is_an_error_and_not_a_network_of_nans():
+    with pytest.raises(ParaQNNError, match="diverged"):
+        train_network(PublishedNetwork(), TIME, MEASURED * 1e30)
