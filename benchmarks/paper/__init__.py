@@ -1,0 +1,1 @@
+"""The paper's comparison as published, and without the clean signal."""
