@@ -1,0 +1,117 @@
+"""From any backend to a calibration profile."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable
+from typing import Any, get_args
+
+from qiskit.providers import BackendV2
+from qiskit.transpiler import InstructionProperties, Target
+
+from ..errors import InputError
+from .channels import Channels
+from .profile import GateCalibration, GateName, Profile, QubitCalibration, Readout
+from .simulator import ProfileSimulator
+
+
+def profile_from_backend(backend: BackendV2, qubits: Iterable[int] | None = None) -> Profile:
+    """Describe a backend's qubits, or some of them, from its target.
+
+    What a simulator's target leaves out is read from its noise model. Values that are missing
+    from both, or impossible, are left out of the profile.
+    """
+    target = backend.target
+    wanted = check_qubits(backend, range(backend.num_qubits) if qubits is None else qubits)
+    if isinstance(backend, ProfileSimulator):
+        calibrations = [qubit for qubit in backend.profile.qubits if qubit.index in wanted]
+        heading = backend.profile.model_dump(include={"origin", "description"})
+    else:
+        channels = Channels(backend.options.get("noise_model"))
+        properties = backend.properties() if hasattr(backend, "properties") else None
+        calibrations = [read_qubit(target, qubit, channels) for qubit in sorted(wanted)]
+        if properties is not None:
+            calibrations = [_with_both_misreadings(each, properties) for each in calibrations]
+        date = getattr(properties, "last_update_date", None)
+        heading = {
+            "origin": "synthetic" if properties is None else "device snapshot",
+            "description": f"Exported from {backend.name}"
+            + (f", as calibrated on {date:%Y-%m-%d}." if date else "."),
+        }
+    return Profile(
+        name=backend.name,
+        dt=_within(target.dt, 0.1),
+        granularity=delay_granularity(target),
+        coupling=neighbour_pairs(backend, [qubit.index for qubit in calibrations]),
+        qubits=tuple(calibrations),
+        **heading,
+    )
+
+
+def check_qubits(backend: BackendV2, qubits: Iterable[int]) -> set[int]:
+    """Return the qubits as a set, having checked that the backend has them."""
+    wanted, width = set(qubits), backend.num_qubits
+    if absent := sorted(wanted - set(range(width))):
+        raise InputError(
+            f"{backend.name} has no qubit {absent[0]}: its qubits run from 0 to {width - 1}."
+        )
+    return wanted
+
+
+def neighbour_pairs(backend: BackendV2, qubits: Iterable[int]) -> tuple[tuple[int, int], ...]:
+    """Return each coupled pair among `qubits` once."""
+    among = set(qubits)
+    edges = backend.coupling_map.get_edges() if backend.coupling_map else ()
+    return tuple(sorted({(min(edge), max(edge)) for edge in edges if among.issuperset(edge)}))
+
+
+def delay_granularity(target: Target) -> int:
+    """Return the step, in samples, that keeps both gates and measurements aligned."""
+    return math.lcm(target.granularity, target.pulse_alignment, target.acquire_alignment)
+
+
+def read_qubit(target: Target, qubit: int, channels: Channels) -> QubitCalibration:
+    """Read one qubit from a target, and from a noise model where the target is silent."""
+    stated = target.qubit_properties[qubit] if target.qubit_properties else None
+    modelled_t1, modelled_t2 = channels.coherence_times(qubit)
+    targets = [each for each in (target, channels.source_target) if each is not None]
+    gates = {}
+    for name in get_args(GateName):
+        gate = _properties(targets, name, qubit)
+        if duration := _within(gate.duration, 0.1):
+            gates[name] = GateCalibration(duration=duration, error=_within(gate.error, 1) or 0.0)
+    measure = _properties(targets, "measure", qubit)
+    error = _within(measure.error, 1)
+    up, down = (error, error) if error else channels.misreadings(qubit)
+    return QubitCalibration(
+        index=qubit,
+        t1=_within(getattr(stated, "t1", None)) or _within(modelled_t1),
+        t2=_within(getattr(stated, "t2", None)) or _within(modelled_t2),
+        readout=Readout(p1_given_0=up, p0_given_1=down, duration=_within(measure.duration, 0.1)),
+        gates=gates,
+    )
+
+
+def _properties(targets: list[Target], name: str, qubit: int) -> InstructionProperties:
+    found = ((target[name].get((qubit,)) if name in target else None) for target in targets)
+    return next((each for each in found if each is not None), InstructionProperties())
+
+
+def _within(value: float | None, limit: float = math.inf) -> float | None:
+    """Return a number that is positive, finite and no more than `limit`, or else None."""
+    return (
+        float(value) if value is not None and math.isfinite(value) and 0 < value <= limit else None
+    )
+
+
+def _with_both_misreadings(qubit: QubitCalibration, properties: Any) -> QubitCalibration:
+    """Split the readout error, which a target gives only as a mean, as IBM's properties do."""
+    reported = {each.name: each.value for each in properties.qubits[qubit.index]}
+    up, down = (
+        reported.get("prob_meas1_prep0", math.nan),
+        reported.get("prob_meas0_prep1", math.nan),
+    )
+    if not math.isclose((up + down) / 2, qubit.readout.p1_given_0, rel_tol=0.01):
+        return qubit
+    readout = Readout(p1_given_0=up, p0_given_1=down, duration=qubit.readout.duration)
+    return qubit.model_copy(update={"readout": readout})

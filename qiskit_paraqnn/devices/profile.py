@@ -1,0 +1,193 @@
+"""The calibration profile: a versioned JSON description of qubits, in seconds and hertz."""
+
+from __future__ import annotations
+
+import os
+import uuid
+from importlib.resources import files
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    PositiveFloat,
+    PositiveInt,
+    ValidationError,
+    model_validator,
+)
+
+from ..errors import InputError
+
+FORMAT_VERSION = 1
+MAX_QUBITS = 10_000
+MAX_FILE_BYTES = 50_000_000
+
+Probability = Annotated[float, Field(ge=0, le=1)]
+QubitIndex = Annotated[int, Field(ge=0, lt=MAX_QUBITS)]
+# The upper limit catches a time written in microseconds or nanoseconds.
+Duration = Annotated[float, Field(gt=0, le=0.1)]
+GateName = Literal["sx", "x", "rx"]
+
+
+class _Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+class GateCalibration(_Section):
+    """One native gate.
+
+    Attributes:
+        duration: Seconds.
+        error: Average infidelity, relaxation during the gate included.
+        rotation_error: Radians about x that each application adds to the programmed angle.
+    """
+
+    duration: Duration
+    error: Probability = 0.0
+    rotation_error: float = 0.0
+
+
+class Readout(_Section):
+    """The chance of each wrong reading, and the length of a measurement in seconds."""
+
+    p1_given_0: Probability = 0.0
+    p0_given_1: Probability = 0.0
+    duration: Duration | None = None
+
+
+class Telegraph(_Section):
+    """A fluctuator that shifts P(1) by ±`amplitude`, and may flip before each circuit."""
+
+    amplitude: Probability
+    flip_chance: Probability
+
+
+class Outliers(_Section):
+    """With this `chance`, a circuit reads a random level instead of the qubit."""
+
+    chance: Probability
+
+
+class Disturbances(_Section):
+    """What a textbook qubit does not do. All are off by default.
+
+    Attributes:
+        parity_splitting: Hertz between the two charge-parity frequencies; each shot has one.
+        slow_dephasing: Standard deviation in hertz of a detuning that is constant within a shot.
+        telegraph: A two-level fluctuator.
+        outliers: Occasional ruined circuits.
+    """
+
+    parity_splitting: Annotated[float, Field(ge=0)] = 0.0
+    slow_dephasing: Annotated[float, Field(ge=0)] = 0.0
+    telegraph: Telegraph | None = None
+    outliers: Outliers | None = None
+
+
+class QubitCalibration(_Section):
+    """One qubit.
+
+    Attributes:
+        index: Its number on the device.
+        t1: Seconds; None for no relaxation.
+        t2: The echo time in seconds; None for no pure dephasing. It simulates as 2 T1 at most.
+        detuning: Hertz that the qubit adds to the Ramsey frequency while it idles.
+        thermal_population: The P(1) that it relaxes towards.
+        readout: Its measurement.
+        gates: Its native gates besides the virtual `rz`.
+        disturbances: Its departures from the textbook.
+        note: Free text.
+    """
+
+    index: QubitIndex = 0
+    t1: PositiveFloat | None = None
+    t2: PositiveFloat | None = None
+    detuning: float = 0.0
+    thermal_population: Probability = 0.0
+    readout: Readout = Readout()
+    gates: dict[GateName, GateCalibration] = {}
+    disturbances: Disturbances = Disturbances()
+    note: str = ""
+
+
+class Profile(_Section):
+    """A set of qubits that can be simulated.
+
+    Attributes:
+        version: Of the format.
+        name: Becomes the backend's name.
+        origin: Where the numbers come from.
+        description: Free text.
+        dt: The sample time in seconds, or None when delays can have any length.
+        granularity: Delays are multiples of this many samples.
+        coupling: Pairs of neighbours. They do not interact in simulation.
+        qubits: The qubits, each with its own index.
+    """
+
+    version: Literal[1] = 1
+    name: str
+    origin: Literal["synthetic", "device snapshot", "measured"]
+    description: str = ""
+    dt: Duration | None = None
+    granularity: PositiveInt = 1
+    coupling: tuple[tuple[QubitIndex, QubitIndex], ...] = ()
+    qubits: Annotated[tuple[QubitCalibration, ...], Field(min_length=1)]
+
+    @model_validator(mode="before")
+    @classmethod
+    def _check_version(cls, given: Any) -> Any:
+        version = given.get("version") if isinstance(given, dict) else None
+        if isinstance(version, int) and version > FORMAT_VERSION:
+            raise ValueError(
+                f"it has format version {version}, and this release reads up to "
+                f"{FORMAT_VERSION}: upgrade qiskit-paraqnn"
+            )
+        return given
+
+    @model_validator(mode="after")
+    def _check_indices(self) -> Self:
+        indices = {qubit.index for qubit in self.qubits}
+        if len(indices) < len(self.qubits):
+            raise ValueError("two qubits have the same `index`")
+        for pair in self.coupling:
+            if pair[0] == pair[1] or not indices.issuperset(pair):
+                raise ValueError(f"`coupling` has {list(pair)}, which is not two listed qubits")
+        return self
+
+
+def load_profile(path: str | os.PathLike[str] | None = None) -> Profile:
+    """Read a calibration profile; without a path, the simulated qubit that the package bundles.
+
+    Raises:
+        InputError: The file cannot be read, or a field is unknown, missing or out of range.
+    """
+    if path is None:
+        return Profile.model_validate_json((files(__package__) / "default.json").read_bytes())
+    try:
+        if Path(path).stat().st_size > MAX_FILE_BYTES:
+            raise InputError(f"{path} is over the limit of {MAX_FILE_BYTES:,} bytes for a profile.")
+        return Profile.model_validate_json(Path(path).read_text(encoding="utf-8-sig"))
+    except (OSError, UnicodeDecodeError) as error:
+        raise InputError(f"Cannot read the calibration profile {path}: {error}") from None
+    except ValidationError as error:
+        faults = [
+            f"{'.'.join(map(str, each['loc']))}: {each['msg']}".removeprefix(": ")
+            for each in error.errors()[:3]
+        ]
+        raise InputError(
+            f"{path} is not a calibration profile (in seconds and hertz): {'; '.join(faults)}."
+        ) from None
+
+
+def save_profile(profile: Profile, path: str | os.PathLike[str]) -> None:
+    """Write a profile. A file already at `path` is replaced only once the new one is whole."""
+    draft = Path(path).with_name(f".{uuid.uuid4().hex}.tmp")
+    try:
+        draft.write_text(profile.model_dump_json(indent=2) + "\n", encoding="utf-8")
+        draft.replace(path)
+    except OSError as error:
+        raise InputError(f"Cannot write the profile {path}: {error.strerror}.") from None
+    finally:
+        draft.unlink(missing_ok=True)

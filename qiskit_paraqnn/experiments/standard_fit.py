@@ -1,0 +1,216 @@
+"""qiskit-experiments' own curve fit, run on a trace for comparison."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+from qiskit_experiments.curve_analysis import (
+    CurveAnalysis,
+    DampedOscillationAnalysis,
+    DecayAnalysis,
+)
+from qiskit_experiments.data_processing import DataProcessor
+from qiskit_experiments.framework import ExperimentData
+from qiskit_experiments.library.characterization import T1Analysis, T2HahnAnalysis, T2RamseyAnalysis
+
+from ..result import Estimate
+from ..trace import Trace
+
+MAX_FIT_POINTS = 2000
+"""Longer traces are averaged down to this many points; the stock analysis is slow per point."""
+
+_MAX_CURVE_POINTS = 200_000
+_Names = dict[str, str]
+_RABI = {"freq": "rabi_frequency", "tau": "T_rabi"}
+_STOCK: dict[str | None, tuple[type[CurveAnalysis], _Names]] = {
+    "t1": (T1Analysis, {"tau": "T1"}),
+    "ramsey": (T2RamseyAnalysis, {"tau": "T2star", "freq": "Frequency"}),
+    "hahn": (T2HahnAnalysis, {"tau": "T2"}),
+    "rabi": (DampedOscillationAnalysis, _RABI),
+    "drive_decay_probe": (DampedOscillationAnalysis, _RABI),
+}
+_STAGES: list[tuple[type[CurveAnalysis], _Names]] = [
+    (DampedOscillationAnalysis, _RABI),
+    (DecayAnalysis, {"tau": "T1"}),
+    (DampedOscillationAnalysis, {"freq": "probe_frequency"}),
+]
+
+
+@dataclass(frozen=True, eq=False)
+class StandardFit:
+    """What the standard analysis makes of a trace.
+
+    Attributes:
+        estimates: Under the same names as ours, each with the stock analysis's own verdict.
+        curve: Times and values of the fitted curve in the trace's units; None if the fit failed.
+        reduced_chisq: Of the fit, or the worst of the stages' fits; NaN if it failed.
+    """
+
+    estimates: dict[str, Estimate]
+    curve: tuple[np.ndarray, np.ndarray] | None = None
+    reduced_chisq: float = math.nan
+
+
+@dataclass(frozen=True, eq=False)
+class _Points:
+    times: np.ndarray
+    values: np.ndarray
+    shots: np.ndarray | None
+
+    def between(self, start: float, stop: float) -> _Points:
+        inside = (self.times >= start) & (self.times <= stop)
+        shots = None if self.shots is None else self.shots[inside]
+        return _Points(self.times[inside] - start, self.values[inside], shots)
+
+
+def standard_fit(trace: Trace) -> StandardFit:
+    """Fit the sweep points of a trace with the stock analysis for its kind.
+
+    Counts reach the stock analysis unchanged. It is helped where a competent user would help
+    it: a raw signal is scaled to the range that it expects, a gate train starts from the
+    strongest tone near the programmed frequency, and programmed stages are fitted one by one.
+    A failure gives estimates that are NaN and say why; nothing is raised.
+    """
+    points = _sweep_points(trace)
+    if trace.kind is None:
+        decay = _fit(DecayAnalysis, {"tau": "decay_time"}, points)
+        fringes = _fit(
+            DampedOscillationAnalysis, {"tau": "decay_time", "freq": "frequency"}, points
+        )
+        clearly_better = fringes.reduced_chisq < 0.8 * decay.reduced_chisq
+        return fringes if clearly_better or decay.curve is None else decay
+    if trace.kind == "drive_decay_probe" and len(trace.schedule) == len(_STAGES):
+        fit = _fit_stages(trace, points)
+    else:
+        programmed = trace.schedule[0].frequency if trace.schedule else 0.0
+        fit = _fit(*_STOCK[trace.kind], points, programmed)
+    if trace.schedule and trace.schedule[0].gate_angle and "rabi_frequency" in fit.estimates:
+        stage, rabi = trace.schedule[0], fit.estimates["rabi_frequency"]
+        radians = math.tau * stage.gate_duration
+        error = (rabi.value - stage.frequency) * radians
+        fit.estimates["rotation_error"] = Estimate(
+            error, rabi.stderr * radians, "rad", rabi.reasons
+        )
+    return fit
+
+
+def _sweep_points(trace: Trace) -> _Points:
+    sweep = np.flatnonzero(trace.is_sweep)
+    order = sweep[np.argsort(trace.times[sweep], kind="stable")]
+    times, values = trace.times[order], trace.values[order]
+    weights = np.ones(order.size) if trace.shots is None else trace.shots[order]
+    if order.size > MAX_FIT_POINTS:
+        starts = np.linspace(0, order.size, MAX_FIT_POINTS, endpoint=False).astype(int)
+        totals = np.add.reduceat(weights, starts)
+        times, values = (np.add.reduceat(a * weights, starts) / totals for a in (times, values))
+        weights = totals
+    return _Points(times, values, None if trace.shots is None else weights)
+
+
+def _fit_stages(trace: Trace, points: _Points) -> StandardFit:
+    stops = [*(stage.start for stage in trace.schedule[1:]), math.inf]
+    fits, curves = [], []
+    for stage, stop, (analysis, names) in zip(trace.schedule, stops, _STAGES, strict=True):
+        fits.append(_fit(analysis, names, points.between(stage.start, stop), stage.frequency))
+        if curve := fits[-1].curve:
+            curves.append((curve[0] + stage.start, curve[1]))
+    return StandardFit(
+        {name: each for fit in fits for name, each in fit.estimates.items()},
+        (np.concatenate([t for t, _ in curves]), np.concatenate([y for _, y in curves]))
+        if curves
+        else None,
+        float(np.fmax.reduce([fit.reduced_chisq for fit in fits])),
+    )
+
+
+def _fit(
+    stock: type[CurveAnalysis], names: _Names, points: _Points, programmed: float = 0.0
+) -> StandardFit:
+    try:
+        return _run_stock(stock(), names, points, programmed)
+    except Exception as error:
+        reason = f"The standard fit failed: {error}"
+        return StandardFit(
+            {
+                name: Estimate(math.nan, math.nan, _unit(key), (reason,))
+                for key, name in names.items()
+            }
+        )
+
+
+def _run_stock(
+    analysis: CurveAnalysis, names: _Names, points: _Points, programmed: float
+) -> StandardFit:
+    offset, scale = _expected_range(analysis, points)
+    levels = (points.values - offset) / scale
+    analysis.set_options(plot=False, result_parameters=list(names))
+    if programmed:
+        analysis.set_options(p0=_start_near(programmed, replace(points, values=levels)))
+    if points.shots is None:
+        analysis.set_options(data_processor=DataProcessor("memory"))
+        outcomes = [{"memory": [level], "shots": 1} for level in levels]
+    else:
+        # The echo analysis reads P(0).
+        high, low = "01" if isinstance(analysis, T2HahnAnalysis) else "10"
+        ones = np.rint(np.clip(levels, 0, 1) * points.shots).astype(int).tolist()
+        shots = np.rint(points.shots).astype(int).tolist()
+        outcomes = [
+            {"counts": {high: k, low: n - k}, "shots": n} for k, n in zip(ones, shots, strict=True)
+        ]
+    data = ExperimentData()
+    data.add_data(
+        [{**each, "metadata": {"xval": t}} for each, t in zip(outcomes, points.times, strict=True)]
+    )
+    # `run` would start threads, and swallow the error that we want to report.
+    results, _ = analysis._run_analysis(data)
+    by_name = {result.name: result for result in results}
+    summary = by_name["fit_summary"].data
+    if not summary.success:
+        raise RuntimeError("it did not converge.")
+
+    estimates = {}
+    for key, name in names.items():
+        verdict = f"qiskit-experiments calls this fit bad (reduced χ² {summary.reduced_chisq:.3g})."
+        value, reasons = by_name[key].value, () if by_name[key].quality == "good" else (verdict,)
+        estimates[name] = Estimate(float(value.n), float(value.s), _unit(key), reasons)
+    periods = summary.params.get("freq", 0.0) * np.ptp(points.times)
+    count = int(np.clip(16 * periods, 400, _MAX_CURVE_POINTS))
+    times = np.linspace(points.times[0], points.times[-1], count)
+    curve = offset + scale * analysis.models[0].eval(x=times, **summary.params)
+    return StandardFit(estimates, (times, curve), float(summary.reduced_chisq))
+
+
+def _unit(parameter: str) -> str:
+    return "Hz" if parameter == "freq" else "s"
+
+
+def _expected_range(analysis: CurveAnalysis, points: _Points) -> tuple[float, float]:
+    """Return the offset and scale that map the stock analysis's levels onto the values."""
+    echo = isinstance(analysis, T2HahnAnalysis)
+    third = max(1, points.values.size // 3)
+    rising = points.values[:third].mean() < points.values[-third:].mean()
+    if points.shots is not None:
+        return (1.0, -1.0) if echo and rising else (0.0, 1.0)
+    end, start = points.values.min(), points.values.max()
+    if start == end:
+        raise RuntimeError("the signal is constant.")
+    if rising and isinstance(analysis, DecayAnalysis):
+        end, start = start, end
+    return (2 * end - start, 2 * (start - end)) if echo else (end, start - end)
+
+
+def _start_near(programmed: float, points: _Points) -> dict[str, float]:
+    """Start values for a gate train: the stock guess is a Fourier transform, which aliases."""
+    span = np.ptp(points.times)
+    count = int(np.clip(4 * programmed * span, 101, _MAX_CURVE_POINTS))
+    frequencies = programmed * np.linspace(0.8, 1.2, count)
+    centred = points.values - points.values.mean()
+    power = np.concatenate(
+        [
+            np.abs(np.exp(1j * math.tau * np.outer(block, points.times)) @ centred)
+            for block in np.array_split(frequencies, 1 + count // 1000)
+        ]
+    )
+    return {"freq": frequencies[power.argmax()], "tau": span / 3, "base": points.values.mean()}
