@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..network.rival import Carrier, Rival, Window
+from ..network.rival import Carrier, Rival
 from ..sweep import Sweep
 from . import edits
 from .spectrum import Stretch
@@ -68,6 +68,8 @@ def extensions(symptoms: Symptoms) -> Iterator[Rival]:
     rival = symptoms.fit.rival
     if rival.carriers:
         yield from _livelier(symptoms)
+    if not symptoms.sweep.trace.schedule and rival.noise in ("white", "bursts", "uneven"):
+        yield from _shifted_switches(rival)
     if len(rival.carriers) >= MOST_CARRIERS:
         return
     bases = [rival, edits.unmodulated(rival)] if rival.is_modulated else [rival]
@@ -85,7 +87,7 @@ def extensions(symptoms: Symptoms) -> Iterator[Rival]:
         if len(tones) > 1:
             yield replace(rival, shared_decay=not rival.shared_decay)
     if symptoms.is_misfit and len(rival.carriers) == 1 and rival.tones(0) and not rival.switches:
-        yield from _swept(symptoms)
+        yield from _fresh_starts(symptoms)
 
 
 def with_new_switches(rival: Rival, sweep: Sweep, depth: int) -> Iterator[Rival]:
@@ -119,15 +121,32 @@ def _livelier(symptoms: Symptoms) -> Iterator[Rival]:
             yield edits.with_modes(rival, "baseline", 8 if rival.baseline else 3)
 
 
-def _swept(symptoms: Symptoms) -> Iterator[Rival]:
-    """Yield a chirp too strong to be reached from a steady tone, if there seems to be one."""
+def _fresh_starts(symptoms: Symptoms) -> Iterator[Rival]:
+    """Yield chords and strong chirps, which small changes to one tone cannot reach."""
     sweep = symptoms.sweep
     whole = Stretch.of(sweep, 0, (0, 1), sweep.y, np.ones_like(sweep.y))
     unexplained = float(np.sum((sweep.y - symptoms.fit.truth) ** 2))
-    if unexplained > 0.1 * whole.total and sweep.x.size <= 5000 and not sweep.is_driven(0):
+    if unexplained < 0.1 * whole.total or sweep.is_driven(0):
+        return
+    peaks = whole.best_tones(4, lasting=True)
+    chord = tuple(each.carrier for each in peaks if each.gain > 0.15 * peaks[0].gain)
+    yield from (Rival(chord[:count]) for count in range(2, len(chord) + 1))
+    if sweep.x.size <= 5000:
         chirp, readout = whole.best_chirp()
-        if readout and chirp.gain > 0.8 * (whole.total - unexplained):
-            yield Rival((chirp.carrier,), phase=(readout,), window=Window())
+        if abs(readout) > 0.6 and chirp.gain > 0.8 * (whole.total - unexplained):
+            yield Rival((chirp.carrier,), phase=(readout,))
+
+
+def _shifted_switches(rival: Rival) -> Iterator[Rival]:
+    """Yield switches moved along the fringes beside them, each of which is a local optimum."""
+    for index, time in enumerate(rival.switches):
+        (earliest, _), (_, latest) = rival.limits(index), rival.limits(index + 1)
+        for tone in rival.tones(index)[:1] + rival.tones(index + 1)[:1]:
+            for turns in (-1, -0.3, 0.3, 1) if rival.turns(tone) > 2.5 else (-0.25, 0.25):
+                moved = time + turns * math.tau / tone.frequency
+                if earliest + 0.02 < moved < latest - 0.02:
+                    switches = (*rival.switches[:index], moved, *rival.switches[index + 1 :])
+                    yield Rival(rival.carriers, switches)
 
 
 def _simpler(rival: Rival, sweep: Sweep) -> Iterator[Rival]:

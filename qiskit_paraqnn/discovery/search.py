@@ -9,12 +9,14 @@ from __future__ import annotations
 import math
 from collections import defaultdict
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 import torch
 
 from ..network.rival import Rival
+from ..network.truth import CENTRE
 from ..sweep import Sweep
 from ..training.batches import Job
 from ..training.readouts import Fit, train_readouts
@@ -103,10 +105,13 @@ class _Frontier:
             tried.append(rival)
             if parent is None:
                 weights = np.full(self.sweep.x.size, 10 / (self.sweep.y.var() + 1e-9))
-                yield Job(self.sweep, rival, self.modes, weights)
+                yield Job(self.sweep, rival, self.modes, self.sweep.y, weights)
             else:
                 bar = parent.log_evidence - _HOPELESS
-                yield Job(self.sweep, rival, self.modes, parent.weights, bar)
+                # The parent's residual is already rid of the noise that it has resolved.
+                keeps_noise = rival.noise == parent.rival.noise
+                target = parent.truth + parent.residual if keeps_noise else self.sweep.y
+                yield Job(self.sweep, rival, self.modes, target, parent.weights, bar)
 
     def next_jobs(self, may_switch: bool) -> Iterator[Job]:
         best = self.fits[0]
@@ -126,8 +131,22 @@ class _Frontier:
             if fit in leaders and fit not in self._extended:
                 self._extended.add(fit)
                 yield from self.jobs(moves.extensions(self._symptoms[fit]), fit)
+                if fit.rival.noise == "telegraph":
+                    yield from self._relevelled(fit)
         if may_switch and not self.sweep.trace.schedule and best in self._symptoms:
             yield from self._switch_jobs(self._symptoms[best])
+
+    def _relevelled(self, fit: Fit) -> Iterator[Job]:
+        """Restart with the loud or the quiet part of the trace on the telegraph's other level.
+
+        Training cannot get there by small steps, and often either level fits.
+        """
+        swing = fit.truth - CENTRE - fit.rival.offset
+        swing /= np.abs(swing).max() + 1e-300
+        rival = replace(fit.rival, noise_state=_blurred(fit.rival.noise_state))
+        step, bar = 2 * fit.rival.noise_state[3], fit.log_evidence - _HOPELESS
+        for shift in (swing, -swing, 1 - np.abs(swing), np.abs(swing) - 1):
+            yield Job(self.sweep, rival, self.modes, fit.truth + step * shift, fit.weights, bar)
 
     def _switch_jobs(self, symptoms: Symptoms) -> Iterator[Job]:
         rival = symptoms.fit.rival
@@ -148,6 +167,12 @@ class _Frontier:
         # The parent's weights may have written the very dynamics that a switch explains off as noise.
         for job in self.jobs(rivals):
             yield job._replace(bar=symptoms.fit.log_evidence - _PROMISING)
+
+
+def _blurred(telegraph_state: tuple[float, ...]) -> tuple[float, ...]:
+    """Add white noise, so that the first steps do not commit to levels."""
+    white, _, spread, amplitude, flip = telegraph_state
+    return white + amplitude**2 / 4, 0.002, spread, amplitude, flip
 
 
 def _evidence(fit: Fit) -> float:
@@ -171,8 +196,12 @@ def _is_near(one: Rival, other: Rival) -> bool:
         math.log(one.window.length / other.window.length)
     ) > 0.25:
         return False
-    if any(abs(a - b) > 0.03 for a, b in zip(one.switches, other.switches, strict=False)):
+    if any(abs(a - b) > 0.008 for a, b in zip(one.switches, other.switches, strict=False)):
         return False
+    if one.noise == "telegraph" and one.noise_state and other.noise_state:
+        sizes = [sum(each.amplitude for each in rival.carriers) for rival in (one, other)]
+        if abs(one.offset - other.offset) + abs(sizes[0] - sizes[1]) > 0.7 * one.noise_state[3]:
+            return False
     first, second = (
         sorted(r.carriers, key=lambda c: (c.segment, c.frequency)) for r in (one, other)
     )

@@ -70,11 +70,16 @@ class Stretch:
         gains = stride * (decays @ (weights * y)) ** 2 / (decays**2 @ weights + 1e-300)
         return Candidate(float(gains.max()), Carrier(self.segment, float(rates[gains.argmax()])))
 
-    def best_tones(self, count: int) -> list[Candidate]:
-        """Return the highest peaks of a periodogram of damped tones, highest first."""
+    def best_tones(self, count: int, *, lasting: bool = False) -> list[Candidate]:
+        """Return the highest peaks of a periodogram of damped tones, highest first.
+
+        With `lasting`, only slowly fading tones are tried, which resolves close ones.
+        """
         if self.x.size < 5:
             return []
-        rates = min(max(self.x.size / 6, 2), 40) ** np.linspace(0, 1, 3) / self.length
+        rates = (
+            min(max(self.x.size / 6, 2), 40) ** np.linspace(0, 1, 1 if lasting else 3) / self.length
+        )
         envelopes = np.exp(-np.outer(rates, self.x))
         weighted = self.weights * envelopes
         bins, frequencies, size = self._frequencies

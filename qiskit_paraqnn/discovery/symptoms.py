@@ -27,7 +27,7 @@ class Symptoms:
     def clustering(self) -> float:
         """How much large residuals keep together."""
         sizes = self.scores**2 + 6 * self.fit.outlier
-        return _neighbour_score(sizes - sizes.mean())
+        return sum(_neighbour_score(sizes - sizes.mean(), lag) for lag in (1, 2, 3)) / 3**0.5
 
     @cached_property
     def unevenness(self) -> float:
@@ -66,5 +66,5 @@ class Symptoms:
         return self.correlation > 2 or self.has_excess or bool(self.tones)
 
 
-def _neighbour_score(values: np.ndarray) -> float:
-    return float(values[1:] @ values[:-1] / (values @ values + 1e-300)) * math.sqrt(values.size)
+def _neighbour_score(values: np.ndarray, lag: int = 1) -> float:
+    return float(values[lag:] @ values[:-lag] / (values @ values + 1e-300)) * math.sqrt(values.size)

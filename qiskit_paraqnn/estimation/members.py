@@ -35,7 +35,9 @@ def _oddness(rival: Rival, kind: str | None) -> float:
     """Return the odds, in nats, against reading this kind of experiment in this way."""
     turns = [rival.turns(each) for each in rival.carriers if each.frequency]
     if kind in ("t1", "hahn"):
-        return 5.0 * any(each < 1.5 for each in turns)
+        return 8.0 * any(each < 1.5 for each in turns)
+    if kind == "ramsey":
+        return 3.0 * any(each < 0.75 for each in turns)
     if kind == "rabi":
         return 4.0 * bool(rival.carriers and not turns)
     return 0.0

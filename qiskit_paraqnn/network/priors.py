@@ -17,7 +17,7 @@ NEVER = 1e9
 
 _AMPLITUDE_WIDTH = 0.6
 _TYPICAL_RATE, _LOG_RATE_WIDTH, _SLOWEST_RATE = 2.0, 2.0, 1e-3
-_READOUT_WIDTHS = {"envelope": 0.4, "phase": 0.8, "baseline": 0.05}
+_READOUT_WIDTHS = {"envelope": 0.5, "phase": 0.8, "baseline": 0.05}
 
 
 class Parameter(NamedTuple):
@@ -123,20 +123,6 @@ def rate_leaders(rival: Rival) -> list[int]:
         first.setdefault(each.segment, k) if each.frequency and rival.shared_decay else k
         for k, each in enumerate(rival.carriers)
     ]
-
-
-def structure_cost(rival: Rival, sweep: Sweep) -> float:
-    """Return the prior odds against a rival's form, in nats. Its parameters are priced apart."""
-    cost = 2.0 * (len(rival.carriers) - len(rival.live_segments)) + 1.0 * (not rival.shared_decay)
-    for readout, price in ((rival.envelope, 1.5), (rival.phase, 1.5), (rival.baseline, 4.0)):
-        cost += price + 0.5 * math.log(len(readout)) if readout else 0.0
-    if not sweep.trace.schedule:
-        cost += 5.0 * len(rival.switches) + math.log(sweep.x.size) * len(rival.jumps)
-    for tone in rival.carriers:
-        # A piece of a slow oscillation can pass for almost any decay, and continues wrongly.
-        if tone.frequency and not sweep.is_driven(tone.segment):
-            cost += 2.0 * (rival.turns(tone) < 1) + 8 * max(0, 1 - tone.frequency / tone.rate / 2.5)
-    return cost
 
 
 def _readout(weights: tuple[float, ...], width: float) -> list[Parameter]:

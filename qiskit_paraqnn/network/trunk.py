@@ -21,11 +21,12 @@ UNITS = 12
 MODES = 8
 FIRST_NODE, LAST_NODE = -0.5, 1.5
 NODES = np.linspace(FIRST_NODE, LAST_NODE, 257)
+ZERO_NODE = 64
 BEND_CURVATURE = 6 * 5**0.5
 """The first bend is nearly a parabola, with this coefficient of x squared."""
 
 _INPUTS = (1, UNITS)
-_INSIDE = slice(64, 193)
+_INSIDE = slice(ZERO_NODE, 193)
 _STEEPNESS = 6.0
 _PRIOR_WIDTH = 0.01
 

@@ -20,7 +20,7 @@ from ..sweep import Sweep
 from .batching import Rows, as_tensor
 from .priors import FIXED, NEVER, Layout, parameters, rate_leaders
 from .rival import Rival
-from .trunk import interpolate
+from .trunk import ZERO_NODE, interpolate
 
 CENTRE = 0.5
 
@@ -78,6 +78,8 @@ class TruthChannel(Rows):
             start, length, earliest, latest = self.window.split(1, dim=1)
             # The carriers' own rate and frequency take the place of the first mode, a slope.
             bends = modes[:, 1 : 1 + max(layout.envelope, layout.phase)]
+            # Nothing is bent at the start, so that a carrier's amplitude is its amplitude there.
+            bends = bends - bends[..., ZERO_NODE, None]
             seen = (x.clamp(earliest, latest) - start) / length
             self.bends = interpolate(bends, seen)
             if (seen > 1 + 1e-9).any():

@@ -133,7 +133,11 @@ class NoiseProcess(Rows):
             excess = variance if shift is None else variance + shift.square()
             # A count of 0 or 1 that shot noise alone explains is exact, not clipped.
             is_censored = (self.clipped != 0) & ((excess > shot) | (self.inverse_shots == 0))
-            censored = self._censored(self.clipped, residual, stiffness)
+            # The other points' densities stand for chances in bins of one count.
+            per_bin = _LOG_ROOT_TAU - self.inverse_shots.where(self.inverse_shots > 0, 1).log()
+            log_chance, *slopes = self._censored(self.clipped, residual, stiffness)
+            censored = (log_chance + per_bin, *slopes)
+            as_outlier = (share.log() - 1 + per_bin).where(is_censored, as_outlier)
             as_inlier, pull, stiffness = (
                 new.where(is_censored, old)
                 for new, old in zip(censored, (as_inlier, pull, stiffness), strict=True)
@@ -203,7 +207,5 @@ class NoiseProcess(Rows):
         depth = ((0.5 * self.inverse_shots - side * residual) * root).clamp(-30, 30)
         log_chance = torch.special.log_ndtr(depth)
         hazard = (-0.5 * depth.square() - _LOG_ROOT_TAU - log_chance).exp()
-        # The other points' densities stand for chances in bins of one count.
-        per_bin = _LOG_ROOT_TAU - self.inverse_shots.where(self.inverse_shots > 0, 1).log()
         curvature = (hazard * (hazard + depth)).clamp(min=1e-3)
-        return log_chance + per_bin, side * hazard * root, curvature * stiffness
+        return log_chance, side * hazard * root, curvature * stiffness

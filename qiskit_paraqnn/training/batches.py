@@ -28,13 +28,14 @@ class Job(NamedTuple):
 
     Attributes:
         modes: The trunk's output for this trace, shape `(2, MODES, nodes)`.
-        weights: How far to trust each point, until the rival has a noise process of its own.
+        target: What the first step fits the rival to, trusting each point as `weights` says.
         bar: Give up on the rival once its log evidence seems unable to pass this.
     """
 
     sweep: Sweep
     rival: Rival
     modes: np.ndarray
+    target: np.ndarray
     weights: np.ndarray
     bar: float = -math.inf
 

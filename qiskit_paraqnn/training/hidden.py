@@ -94,7 +94,7 @@ def train_hidden(
 
 
 def _job(fit: Fit, modes: np.ndarray) -> Job:
-    return Job(fit.job.sweep, fit.rival, modes, fit.weights)
+    return Job(fit.job.sweep, fit.rival, modes, fit.truth + fit.residual, fit.weights)
 
 
 def _gradient(trunk: Trunk, ensembles: list[Ensemble], shift: Tensor) -> Tensor:

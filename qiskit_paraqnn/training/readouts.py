@@ -16,7 +16,8 @@ import torch
 from torch import Tensor
 
 from ..network.batching import Rows, as_array, as_tensor
-from ..network.priors import structure_cost, with_values
+from ..network.plausibility import form_cost, shape_cost
+from ..network.priors import with_values
 from ..network.rival import Rival
 from ..network.truth import CENTRE, TruthChannel
 from ..noise import Assessment, Whitener
@@ -77,10 +78,10 @@ class _Progress(Rows):
 def _train(jobs: list[Job], device: torch.device) -> list[Fit]:
     truth, noise = channels(jobs, device)
     first_whiten = as_tensor([job.weights for job in jobs], device).sqrt()[:, None].mul
-    theta, basis, _ = _project(truth, truth.start, first_whiten, noise.y[:, 0])
+    first_target = as_tensor([job.target for job in jobs], device)
+    theta, basis, _ = _project(truth, truth.start, first_whiten, first_target)
     guessed = noise.first_state(truth.evaluate(theta, basis))
     states = [job.rival.noise_state or g for job, g in zip(jobs, guessed.tolist(), strict=True)]
-    costs = [structure_cost(job.rival, job.sweep) for job in jobs]
     now = _Progress(
         row=torch.arange(len(jobs), device=device),
         theta=theta,
@@ -89,7 +90,7 @@ def _train(jobs: list[Job], device: torch.device) -> list[Fit]:
         leverage=torch.zeros_like(basis[:, 0]),
         trust=torch.ones_like(theta[:, :1]),
         evidence=torch.full_like(theta[:, 0], -math.inf),
-        bar=as_tensor([job.bar + cost for job, cost in zip(jobs, costs, strict=True)], device),
+        bar=as_tensor([job.bar + form_cost(job.rival, job.sweep) for job in jobs], device),
     )
     history = theta.new_empty(len(jobs), _MOST_STEPS)
     fits: dict[int, Fit] = {}
@@ -211,7 +212,7 @@ def _collect(
             rival = replace(
                 with_values(rival, thetas[k], truth.layout), noise_state=tuple(states[k])
             )
-        cost = structure_cost(rival, job.sweep)
+        cost = form_cost(rival, job.sweep) + shape_cost(rival, job.sweep)
         losses = [cost - evidence for evidence in evidences]
         covariance = covariances[k][is_free[k]][:, is_free[k]]
         fits[row] = Fit(job, rival, -losses[-1], covariance, *arrays[k], losses=losses)

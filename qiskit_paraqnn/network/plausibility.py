@@ -1,0 +1,51 @@
+"""The prior odds against the form of a rival, in nats. Its parameters are priced by their priors."""
+
+from __future__ import annotations
+
+import math
+from itertools import pairwise
+
+from ..sweep import Sweep
+from .rival import Carrier, Rival
+
+_EXTRA_CARRIER = 2.5
+_SWITCH = 7.0
+
+
+def form_cost(rival: Rival, sweep: Sweep) -> float:
+    """Price the number of carriers, readouts and switches."""
+    cost = _EXTRA_CARRIER * (len(rival.carriers) - len(rival.live_segments))
+    cost += 1.0 * (not rival.shared_decay)
+    for readout, price in ((rival.envelope, 1.5), (rival.phase, 1.5), (rival.baseline, 5.0)):
+        cost += price + 0.5 * math.log(len(readout)) if readout else 0.0
+    if not sweep.trace.schedule:
+        cost += _SWITCH * len(rival.switches) + math.log(sweep.x.size) * len(rival.jumps)
+    return cost
+
+
+def shape_cost(rival: Rival, sweep: Sweep) -> float:
+    """Price trained carriers that stand in for something else."""
+    cost = 0.0
+    for segment in rival.live_segments:
+        tones, decays = rival.tones(segment), rival.decays(segment)
+        cost += _cancellation(tones) + _cancellation(decays)
+        if not sweep.is_driven(segment):
+            cost += sum(_slowness(tone, rival) for tone in tones)
+        # Two decays at nearly one rate are one decay, counted twice.
+        rates = sorted(each.rate for each in decays)
+        cost += sum(10.0 * (fast < 1.6 * slow) for slow, fast in pairwise(rates))
+    return cost
+
+
+def _slowness(tone: Carrier, rival: Rival) -> float:
+    """A piece of a slow oscillation can pass for almost any decay, and continues wrongly."""
+    few_turns = 4 * min(max(1.25 - rival.turns(tone), 0), 0.75)
+    return few_turns + 8 * max(0, 1 - tone.frequency / tone.rate / 2.5)
+
+
+def _cancellation(carriers: list[Carrier]) -> float:
+    """Parts of one prepared state start in phase. Large parts that cancel imitate an envelope."""
+    if len(carriers) < 2:
+        return 0.0
+    together = abs(sum(complex(each.cosine, each.sine) for each in carriers))
+    return 10 * (1 - together / (sum(each.amplitude for each in carriers) + 1e-300))
