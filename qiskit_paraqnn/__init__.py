@@ -27,7 +27,14 @@ _MODULES = {
         "ParaQNNT1",
         "ParaQNNT2Hahn",
         "ParaQNNT2Ramsey",
+        "ParaQNNDevice",
+        "DeviceResult",
+        "characterize",
     ],
+    "devices": ["backend_from_profile", "load_profile", "profile_from_backend", "save_profile"],
+    "offline": ["Outcome", "analyze"],
+    "storage.runs": ["Run"],
+    "storage.sources": ["load_run", "save_run"],
 }
 _HOMES = {name: module for module, names in _MODULES.items() for name in names}
 
