@@ -89,7 +89,7 @@ class IndependentQubits:
         start = 0
         if detunings is not None:
             delays = [code for code, each in enumerate(line.operations) if each.name == "delay"]
-            for stop in np.flatnonzero(np.isin(line.order, delays)) + 1:
+            for stop in (np.flatnonzero(np.isin(line.order, delays)) + 1).tolist():
                 one, x, y, z = _product(channels[line.order[start:stop]]) @ state
                 seconds = delay_seconds(line.operations[line.order[stop - 1]], self._dt)
                 turned = (x + 1j * y) * np.exp(1j * math.tau * seconds * detunings)

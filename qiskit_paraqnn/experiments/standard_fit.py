@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from qiskit_experiments.curve_analysis import (
     CurveAnalysis,
     DampedOscillationAnalysis,
     DecayAnalysis,
+    FitOptions,
+    ScatterTable,
 )
 from qiskit_experiments.data_processing import DataProcessor
 from qiskit_experiments.framework import ExperimentData
@@ -129,7 +131,7 @@ def _fit(
     stock: type[CurveAnalysis], names: _Names, points: _Points, programmed: float = 0.0
 ) -> StandardFit:
     try:
-        return _run_stock(stock(), names, points, programmed)
+        return _run_stock(_TrainAnalysis(programmed) if programmed else stock(), names, points)
     except Exception as error:
         reason = f"The standard fit failed: {error}"
         return StandardFit(
@@ -140,14 +142,10 @@ def _fit(
         )
 
 
-def _run_stock(
-    analysis: CurveAnalysis, names: _Names, points: _Points, programmed: float
-) -> StandardFit:
+def _run_stock(analysis: CurveAnalysis, names: _Names, points: _Points) -> StandardFit:
     offset, scale = _expected_range(analysis, points)
     levels = (points.values - offset) / scale
     analysis.set_options(plot=False, result_parameters=list(names))
-    if programmed:
-        analysis.set_options(p0=_start_near(programmed, replace(points, values=levels)))
     if points.shots is None:
         analysis.set_options(data_processor=DataProcessor("memory"))
         outcomes = [{"memory": [level], "shots": 1} for level in levels]
@@ -201,16 +199,27 @@ def _expected_range(analysis: CurveAnalysis, points: _Points) -> tuple[float, fl
     return (2 * end - start, 2 * (start - end)) if echo else (end, start - end)
 
 
-def _start_near(programmed: float, points: _Points) -> dict[str, float]:
-    """Start values for a gate train: the stock guess is a Fourier transform, which aliases."""
-    span = np.ptp(points.times)
-    count = int(np.clip(4 * programmed * span, 101, _MAX_CURVE_POINTS))
-    frequencies = programmed * np.linspace(0.8, 1.2, count)
-    centred = points.values - points.values.mean()
-    power = np.concatenate(
-        [
-            np.abs(np.exp(1j * math.tau * np.outer(block, points.times)) @ centred)
-            for block in np.array_split(frequencies, 1 + count // 1000)
-        ]
-    )
-    return {"freq": frequencies[power.argmax()], "tau": span / 3, "base": points.values.mean()}
+class _TrainAnalysis(DampedOscillationAnalysis):
+    """The stock model, fit and verdict. Its own start values fail on a sparse, uneven sweep."""
+
+    def __init__(self, programmed: float) -> None:
+        super().__init__()
+        self._programmed = programmed
+
+    def _generate_fit_guesses(self, user_opt: FitOptions, curve_data: ScatterTable) -> FitOptions:
+        times, levels = curve_data.x, curve_data.y
+        span, base = np.ptp(times), levels.mean()
+        count = int(np.clip(4 * self._programmed * span, 101, _MAX_CURVE_POINTS))
+        frequencies = self._programmed * np.linspace(0.8, 1.2, count)
+        spectrum = np.concatenate(
+            [
+                np.exp(-1j * math.tau * np.outer(block, times)) @ (levels - base)
+                for block in np.array_split(frequencies, 1 + count // 1000)
+            ]
+        )
+        peak = np.abs(spectrum).argmax()
+        user_opt.p0.set_if_empty(
+            amp=0.5, base=base, tau=span / 3, freq=frequencies[peak], phi=np.angle(spectrum[peak])
+        )
+        user_opt.bounds.set_if_empty(amp=(0, 1.5), tau=(0, np.inf))
+        return user_opt

@@ -1,0 +1,60 @@
+"""Where the points of a default sweep go. Delays are in units of the expected decay time.
+
+Every circuit gets the same number of shots, so a point that deserves more is repeated. The
+T1 and echo layouts are within a few per cent of the best Cramér-Rao bound for an exponential
+with unknown end levels. They give up that much for early and late points, which keep a sweep
+sound when the expected time is wrong and show a decay that is not exponential.
+"""
+
+from __future__ import annotations
+
+import numpy as np
+
+EVEN_SPAN = 3.0
+"""How far an even sweep goes."""
+
+REFERENCE_IDLE = 5.0
+"""How long the |0> reference idles, since a qubit that was just reset is colder than at rest."""
+
+# Pairs of (share of the points so far, delay), to interpolate between.
+_T1_DELAYS = [(0, 0.1), (0.12, 0.65), (0.92, 2.0), (1, 3.0)]
+_ECHO_DELAYS = [(0, 0.08), (0.1, 0.45), (0.9, 1.5), (1, 3.0)]
+
+
+def t1_delays(count: int) -> np.ndarray:
+    """Return the delays of a T1 sweep that has `count` points with its references."""
+    references = t1_reference_count(count)
+    return _spread(count - references, round(references / 2), _T1_DELAYS)
+
+
+def t1_reference_count(count: int) -> int:
+    """Return how many of `count` points should measure the end level."""
+    return max(round(0.2 * count), 1)
+
+
+def echo_delays(count: int) -> np.ndarray:
+    """Return the delays of an echo sweep."""
+    return _spread(count, max(round(0.08 * count), 2), _ECHO_DELAYS)
+
+
+def echo_polarities(delays: np.ndarray) -> np.ndarray:
+    """Mirror every other point. The last ones stay, since the standard fit has no others."""
+    rank = np.argsort(np.argsort(delays, kind="stable"))
+    return np.where((rank % 2 == 1) & (rank < 0.85 * delays.size), -1, 1)
+
+
+def rabi_steps(count: int, longest: int) -> np.ndarray:
+    """Return increasing step counts from 0 to about `longest`.
+
+    The first ones are consecutive, which fixes the frequency with no alias, and the strides
+    grow slowly enough for the phase to be carried from each point to the next. Counts go
+    through the residues of 4 in turn, so that an `sx` train is seen in all four of its phases.
+    """
+    index = np.arange(count)
+    extra = max(longest - index[-1], 0) * (index / index[-1]) ** 2.5
+    return index + 4 * np.floor(extra / 4).astype(int)
+
+
+def _spread(count: int, zeros: int, knots: list[tuple[float, float]]) -> np.ndarray:
+    shares, delays = zip(*knots, strict=True)
+    return np.r_[np.zeros(zeros), np.interp(np.linspace(0, 1, count - zeros), shares, delays)]

@@ -1,0 +1,20 @@
+"""The end of every circuit: its measurement, and the metadata that analysis needs."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from qiskit.circuit import QuantumCircuit
+
+
+def measured(
+    circuit: QuantumCircuit, kind: str, seconds: float, polarity: int = 1, **details: Any
+) -> QuantumCircuit:
+    """Finish a circuit. Its metadata is plain JSON, which survives the trip to IBM and back."""
+    circuit.measure(0, 0)
+    circuit.name = kind
+    circuit.metadata = {
+        "xval": float(seconds),
+        "paraqnn": {"kind": kind, "polarity": int(polarity), **details},
+    }
+    return circuit

@@ -1,0 +1,72 @@
+"""The fast route for Aer simulators and IBM's fake backends."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+from qiskit.circuit import QuantumCircuit
+from qiskit.providers import BackendV2, JobV1
+from qiskit_aer import AerSimulator
+from qiskit_aer.noise import NoiseModel
+from qiskit_ibm_runtime.fake_provider.fake_backend import FakeBackendV2
+
+from .channels import Channels
+from .export import read_qubit
+from .jobs import FinishedJob, sampled_job
+from .noise import noise_model_for
+from .sampling import IndependentQubits, NeedsAerError
+from .simulator import ProfileSimulator
+
+
+def runs_as(runner: object, *classes: type[Any]) -> bool:
+    """Whether a backend or sampler still has the `run` of one of these classes."""
+    run = getattr(getattr(runner, "run", None), "__func__", None)
+    return any(run is each.run for each in classes)
+
+
+def is_plain_simulator(backend: BackendV2) -> bool:
+    """Whether all that the backend does is apply a noise model, so that we can do it instead."""
+    return runs_as(backend, AerSimulator, FakeBackendV2, ProfileSimulator)
+
+
+def simulated_noise(backend: BackendV2, qubits: Iterable[int]) -> NoiseModel | None:
+    """Return a plain simulator's noise model; for a fake, one that covers only these qubits."""
+    model = backend.options.get("noise_model")
+    if model is None and isinstance(backend, FakeBackendV2):
+        target = backend.target
+        return noise_model_for([read_qubit(target, q, Channels(None)) for q in qubits], target.dt)
+    return model
+
+
+def simulate(
+    backend: BackendV2,
+    batches: Sequence[Sequence[QuantumCircuit]],
+    noise_model: NoiseModel | None,
+    *,
+    shots: int,
+    seed: int | None,
+    memory: bool,
+) -> list[JobV1]:
+    """Run each batch of circuits as one job of a plain simulator, with independent shots."""
+    disturbances = backend.disturbances if isinstance(backend, ProfileSimulator) else {}
+    source = IndependentQubits(Channels(noise_model), backend.dt, disturbances, seed)
+    jobs: list[JobV1] = []
+    for batch, batch_seed in zip(batches, independent_seeds(seed, len(batches)), strict=True):
+        try:
+            jobs.append(sampled_job(backend, source, batch, shots, memory))
+        except NeedsAerError:
+            aer = (
+                backend
+                if isinstance(backend, AerSimulator)
+                else AerSimulator(target=backend.target)
+            )
+            options = {"noise_model": noise_model, "seed_simulator": batch_seed, "memory": memory}
+            jobs.append(FinishedJob(backend, aer.run(list(batch), shots=shots, **options).result()))
+    return jobs
+
+
+def independent_seeds(seed: int | None, count: int) -> list[int]:
+    """Return a seed for each job. Aer counts up from its seed, so near seeds would overlap."""
+    return np.random.default_rng(seed).integers(2**31, size=count).tolist()

@@ -1,0 +1,43 @@
+"""The experiments, their analysis, and the comparison with the standard fit."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from .analysis import ParaQNNAnalysis as ParaQNNAnalysis
+    from .coherence import ParaQNNT1 as ParaQNNT1
+    from .coherence import ParaQNNT2Hahn as ParaQNNT2Hahn
+    from .coherence import ParaQNNT2Ramsey as ParaQNNT2Ramsey
+    from .dephasing import exceeds_relaxation_limit as exceeds_relaxation_limit
+    from .dephasing import pure_dephasing_time as pure_dephasing_time
+    from .device import EXPERIMENTS as EXPERIMENTS
+    from .device import ParaQNNDevice as ParaQNNDevice
+    from .device import characterize as characterize
+    from .device_result import DeviceResult as DeviceResult
+    from .device_result import analyze_device as analyze_device
+    from .driven import ParaQNNDriveDecayProbe as ParaQNNDriveDecayProbe
+    from .driven import ParaQNNRabi as ParaQNNRabi
+    from .plan import JobPlan as JobPlan
+    from .sweep import SimulatorWarning as SimulatorWarning
+    from .waiting import wait_for_counts as wait_for_counts
+
+# Names load on first use: analyzing a file needs the standard fit, but not Aer or the runtime.
+_MODULES = {
+    "analysis": ["ParaQNNAnalysis"],
+    "coherence": ["ParaQNNT1", "ParaQNNT2Hahn", "ParaQNNT2Ramsey"],
+    "dephasing": ["exceeds_relaxation_limit", "pure_dephasing_time"],
+    "device": ["EXPERIMENTS", "ParaQNNDevice", "characterize"],
+    "device_result": ["DeviceResult", "analyze_device"],
+    "driven": ["ParaQNNDriveDecayProbe", "ParaQNNRabi"],
+    "plan": ["JobPlan"],
+    "sweep": ["SimulatorWarning"],
+    "waiting": ["wait_for_counts"],
+}
+__all__ = sorted(name for names in _MODULES.values() for name in names)
+
+
+def __getattr__(name: str) -> Any:
+    for module, names in _MODULES.items():
+        if name in names:
+            return getattr(import_module(f".{module}", __name__), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -1,0 +1,249 @@
+"""The analysis class: reconstructions as analysis results, artifacts and figures."""
+
+from __future__ import annotations
+
+import logging
+import math
+from dataclasses import asdict, replace
+from difflib import get_close_matches
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+from qiskit_experiments.database_service import Qubit
+from qiskit_experiments.framework import (
+    AnalysisConfig,
+    AnalysisResultData,
+    ArtifactData,
+    BaseAnalysis,
+    ExperimentData,
+    FigureData,
+    Options,
+)
+from uncertainties import ufloat
+
+from ..errors import InputError
+from ..plotting import plot_reconstruction
+from ..published import PublishedSettings
+from ..result import Estimate, Reconstruction
+from ..storage.composite import describe_experiment, split_records
+from ..trace import KINDS
+from .device_result import DeviceResult
+from .outcomes import Outcome, analyze_components
+
+logger = logging.getLogger(__name__)
+
+_DECAY_TIMES = {
+    "t1": "T1",
+    "ramsey": "T2star",
+    "hahn": "T2",
+    "rabi": "T_rabi",
+    "drive_decay_probe": "T_rabi",
+    None: "decay_time",
+}
+
+
+class ParaQNNAnalysis(BaseAnalysis):
+    """Reconstruct the coherent trajectory, and report its estimates beside the standard fit.
+
+    It takes the data of our experiments and of the stock T1, T2Ramsey and T2Hahn. Given the data
+    of a whole composite experiment, it trains all of the components together.
+
+    Each estimate is an analysis result with the columns `unit`, `reasons`, `findings` and
+    `lower_limit`; the standard fit's are named `<name>_curve_fit`. The artifact "trajectory"
+    holds the arrays, and "summary" holds `Reconstruction.to_dict()`.
+
+    Args:
+        **options: Any of the following, which `set_options` and `run` take too.
+
+    Other Parameters:
+        kind (str | None): In place of the kind that the circuits or the experiment's type give.
+        seed (int): Of the reconstruction.
+        network (str | PublishedSettings | None): "published", or its settings, for the paper's
+            network in place of the default one.
+        device (str): The torch device.
+        curve_fit (bool): Whether to run the standard fit.
+        plot (bool | None): Whether to draw figures. None follows a composite's
+            `generate_figures`, and otherwise draws them.
+    """
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__()
+        self.set_options(**options)
+
+    @classmethod
+    def _default_options(cls) -> Options:
+        options = super()._default_options()
+        options.update_options(
+            kind=None, seed=0, network=None, device="cpu", curve_fit=True, plot=None
+        )
+        return options
+
+    def set_options(self, **fields: Any) -> None:
+        """Set options; a name or a value that would have no effect is refused."""
+        # A composite analysis passes its own switch on along with the options.
+        fields.pop("broadcast", None)
+        known = list(self.options)
+        for name in fields.keys() - set(known):
+            close = get_close_matches(name, known, 1)
+            raise InputError(
+                f"ParaQNNAnalysis has no option {name!r}. "
+                + (f"Did you mean {close[0]!r}?" if close else f"It has {', '.join(known)}.")
+            )
+        super().set_options(**{name: _checked(name, value) for name, value in fields.items()})
+
+    def config(self) -> AnalysisConfig:
+        """Return the configuration, with plain values that any encoder can store."""
+        config = super().config()
+        options = {
+            name: asdict(value) if isinstance(value, PublishedSettings) else value
+            for name, value in config.options.items()
+        }
+        return replace(config, kwargs={}, options=options)
+
+    def _run_analysis(
+        self, experiment_data: ExperimentData
+    ) -> tuple[list[AnalysisResultData | ArtifactData], list[FigureData]]:
+        # This runs in a worker thread, so it changes neither `self` nor any global state.
+        experiment = describe_experiment(experiment_data.experiment_type, experiment_data.metadata)
+        components = split_records(experiment_data.data(), experiment)
+        if not components:
+            raise InputError("There is no measured data: no job has returned a result.")
+        names = ("kind", "curve_fit", "seed", "network", "device")
+        outcomes = analyze_components(components, **{name: self.options[name] for name in names})
+
+        # A composite hides the exceptions of its children, so there a failure becomes a result.
+        in_composite = hasattr(self, "_generate_figures")
+        if len(outcomes) == 1 and outcomes[0].error is not None and not in_composite:
+            raise outcomes[0].error
+        results: list[AnalysisResultData | ArtifactData] = []
+        figures = []
+        for outcome in outcomes:
+            if outcome.reconstruction is None:
+                results.append(_failed_result(outcome, self.options.kind))
+                continue
+            results += _results(outcome, outcome.reconstruction)
+            results += _artifacts(outcome, outcome.reconstruction)
+            if self._wants_figure(outcome.reconstruction):
+                figures += _figures(outcome, outcome.reconstruction, experiment_data)
+        if DeviceResult.can_hold(outcomes) and len(outcomes) > 1:
+            results += _derived_results(DeviceResult.from_outcomes(outcomes))
+        return results, figures
+
+    def _wants_figure(self, result: Reconstruction) -> bool:
+        if self.options.plot is not None:
+            return self.options.plot
+        policy = getattr(self, "_generate_figures", "always")
+        return policy == "always" or (policy == "selective" and result.quality == "bad")
+
+
+def _checked(name: str, value: Any) -> Any:
+    if name == "kind" and value is not None and value not in KINDS:
+        raise InputError(f"Unknown `kind` {value!r}: use one of {', '.join(KINDS)}, or None.")
+    if name == "seed":
+        if not isinstance(value, Integral) or value < 0:
+            raise InputError(f"`seed` must be a whole number, 0 or more: got {value!r}.")
+        return int(value)
+    if name == "curve_fit" or (name == "plot" and value is not None):
+        if value not in (True, False):
+            raise InputError(f"`{name}` must be True or False: got {value!r}.")
+        return bool(value)
+    if name == "network" and isinstance(value, dict):
+        return PublishedSettings(**value)
+    if name == "network" and not (
+        value in (None, "published") or isinstance(value, PublishedSettings)
+    ):
+        raise InputError(
+            f'`network` must be None, "published" or PublishedSettings: got {value!r}.'
+        )
+    return value
+
+
+def _components(qubit: int | None) -> list[Qubit]:
+    return [] if qubit is None else [Qubit(qubit)]
+
+
+def _result(
+    name: str, estimate: Estimate, qubit: int | None, chisq: float | None = None, **extra: Any
+) -> AnalysisResultData:
+    return AnalysisResultData(
+        name=name,
+        # `uncertainties` warns about an error of exactly zero, which only a failed fit has.
+        value=ufloat(estimate.value, estimate.stderr or math.nan),
+        chisq=chisq,
+        quality=estimate.quality,
+        device_components=_components(qubit),
+        extra={"unit": estimate.unit, "reasons": " ".join(estimate.reasons), **extra},
+    )
+
+
+def _results(outcome: Outcome, result: Reconstruction) -> list[AnalysisResultData]:
+    qubit, fit = outcome.component.qubit, outcome.standard_fit
+    findings = "; ".join([*result.findings, *outcome.notes])
+    rows = []
+    for name, estimate in result.estimates.items():
+        rows.append(
+            _result(name, estimate, qubit, findings=findings, lower_limit=estimate.lower_limit)
+        )
+        if fit is not None and name in fit.estimates:
+            rows.append(_result(f"{name}_curve_fit", fit.estimates[name], qubit, fit.reduced_chisq))
+    return rows
+
+
+def _failed_result(outcome: Outcome, kind: str | None) -> AnalysisResultData:
+    component = outcome.component
+    logger.warning("Qubit %s: %s", component.qubit, outcome.failure)
+    estimate = Estimate(math.nan, math.nan, "s", (outcome.failure,))
+    return _result(
+        _DECAY_TIMES.get(kind or component.kind, "decay_time"), estimate, component.qubit
+    )
+
+
+def _derived_results(device: DeviceResult) -> list[AnalysisResultData]:
+    return [
+        _result(name, estimate, qubit, lower_limit=estimate.lower_limit)
+        for qubit in device.qubits
+        for name, estimate in device.derived_estimates(qubit).items()
+    ]
+
+
+def _artifacts(outcome: Outcome, result: Reconstruction) -> list[ArtifactData]:
+    trace = result.trace
+    lower, upper = result.band(trace.times)
+    # A reference point reads the end level or the mirror image, and its band moves with it.
+    half_width = (upper - lower) / 2
+    arrays = {
+        "times": trace.times,
+        "values": trace.values,
+        "polarity": trace.polarity,
+        "coherent": result.coherent,
+        "lower": result.coherent - half_width,
+        "upper": result.coherent + half_width,
+        "noise": result.noise,
+        "loss_history": result.loss_history,
+        "alpha_history": result.alpha_history,
+    }
+    contents = {
+        "trajectory": {name: np.array(array) for name, array in arrays.items()},
+        "summary": result.to_dict(),
+    }
+    components = _components(outcome.component.qubit)
+    return [
+        ArtifactData(name=name, data=data, device_components=components)
+        for name, data in contents.items()
+    ]
+
+
+def _figures(outcome: Outcome, result: Reconstruction, data: ExperimentData) -> list[FigureData]:
+    qubit, fit = outcome.component.qubit, outcome.standard_fit
+    subject = outcome.component.experiment_type or data.experiment_type or "ParaQNN"
+    where = [f"qubit {qubit}"] * (qubit is not None) + [data.backend_name] * bool(data.backend_name)
+    try:
+        figure = plot_reconstruction(
+            result, standard_fit=fit.curve if fit else None, title=", ".join([subject, *where])
+        )
+    except Exception:
+        logger.warning("The figure failed; the results are unaffected.", exc_info=True)
+        return []
+    label = "" if qubit is None else f"_Q{qubit}"
+    return [FigureData(figure, name=f"{subject}{label}_{data.experiment_id[:8]}.svg")]

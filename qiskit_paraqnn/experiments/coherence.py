@@ -1,0 +1,216 @@
+"""T1, Ramsey and Hahn echo. Positional arguments are those of the stock experiments."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from qiskit.circuit import QuantumCircuit
+from qiskit.providers import BackendV2
+from qiskit_experiments.framework import Options
+
+from ..circuits import hahn_circuit, placement, ramsey_circuit, t1_circuit
+from .sweep import Setting, SweepExperiment
+
+_RAMSEY_SPAN = 2.5
+_RAMSEY_PERIODS = 12
+_RAMSEY_POINTS_PER_PERIOD = 8
+
+
+class ParaQNNT1(SweepExperiment):
+    """Energy relaxation. Reports `T1`.
+
+    The default sweep spends a tenth of its circuits at zero delay and a fifth on |0> left to
+    idle, because most of the variance of T1 comes from not knowing the two end levels.
+
+    Args:
+        physical_qubits: A list of one qubit.
+        delays: Seconds. By default they are placed around the expected time.
+        backend: Where to run, unless `run` is given one.
+        qubit: The qubit, in place of `physical_qubits`.
+        num_points: Circuits in the default sweep; 51.
+        expected_time: A guess of T1 in seconds, in place of the target's.
+        references: Whether to measure the end level. By default only without `delays`.
+    """
+
+    kind = "t1"
+    _default_points = 51
+
+    def __init__(
+        self,
+        physical_qubits: Sequence[int] | None = None,
+        delays: ArrayLike | None = None,
+        backend: BackendV2 | None = None,
+        *,
+        qubit: int | None = None,
+        num_points: int | None = None,
+        expected_time: float | None = None,
+        references: bool | None = None,
+    ) -> None:
+        super().__init__(
+            physical_qubits,
+            qubit,
+            backend,
+            delays=delays,
+            num_points=num_points,
+            expected_time=expected_time,
+            references=references,
+        )
+
+    @classmethod
+    def _default_experiment_options(cls) -> Options:
+        options = super()._default_experiment_options()
+        options.update_options(delays=None, references=None)
+        return options
+
+    def _sweep(self, setting: Setting) -> list[QuantumCircuit]:
+        options = self.experiment_options
+        expected = options.expected_time or setting.expected.t1
+        delays = _delays(options, placement.t1_delays, self._num_points, expected)
+        circuits = [t1_circuit(delay, setting.grid) for delay in delays]
+        if _wants_references(options):
+            count = self._num_points if options.delays is None else delays.size
+            idle = max(placement.REFERENCE_IDLE * expected, delays.max())
+            circuits += [
+                t1_circuit(idle, setting.grid, polarity=0)
+                for _ in range(placement.t1_reference_count(count))
+            ]
+        return circuits
+
+
+class ParaQNNT2Ramsey(SweepExperiment):
+    """Free dephasing. Reports `T2star` and `Frequency`, which is `osc_freq` plus the detuning.
+
+    Args:
+        physical_qubits: A list of one qubit.
+        delays: Seconds. By default they are even, up to 2.5 times the expected time.
+        backend: Where to run, unless `run` is given one.
+        osc_freq: The virtual detuning in hertz. By default it draws 12 periods across the
+            sweep, or fewer so that each has 8 points.
+        qubit: The qubit, in place of `physical_qubits`.
+        num_points: Circuits in the default sweep; 101.
+        expected_time: A guess of T2* in seconds, in place of the target's T2.
+    """
+
+    kind = "ramsey"
+    _default_points = 101
+
+    def __init__(
+        self,
+        physical_qubits: Sequence[int] | None = None,
+        delays: ArrayLike | None = None,
+        backend: BackendV2 | None = None,
+        osc_freq: float | None = None,
+        *,
+        qubit: int | None = None,
+        num_points: int | None = None,
+        expected_time: float | None = None,
+    ) -> None:
+        super().__init__(
+            physical_qubits,
+            qubit,
+            backend,
+            delays=delays,
+            osc_freq=osc_freq,
+            num_points=num_points,
+            expected_time=expected_time,
+        )
+
+    @classmethod
+    def _default_experiment_options(cls) -> Options:
+        options = super()._default_experiment_options()
+        options.update_options(delays=None, osc_freq=None)
+        return options
+
+    def _sweep(self, setting: Setting) -> list[QuantumCircuit]:
+        delays, osc_freq = self._fringes(setting)
+        return [ramsey_circuit(delay, setting.grid, osc_freq=osc_freq) for delay in delays]
+
+    def _fringes(self, setting: Setting) -> tuple[np.ndarray, float]:
+        options = self.experiment_options
+        span = _RAMSEY_SPAN * (options.expected_time or setting.expected.t2)
+        delays = np.array(options.delays or np.linspace(0, span, self._num_points))
+        if options.osc_freq is not None or not np.ptp(delays):
+            return delays, options.osc_freq or 0.0
+        periods = min(_RAMSEY_PERIODS, (np.unique(delays).size - 1) / _RAMSEY_POINTS_PER_PERIOD)
+        return delays, float(f"{periods / np.ptp(delays):.2g}")
+
+    def _metadata(self) -> dict[str, Any]:
+        return super()._metadata() | {"osc_freq": self._fringes(self._setting())[1]}
+
+
+class ParaQNNT2Hahn(SweepExperiment):
+    """Dephasing with slow noise refocused. Reports `T2`.
+
+    In the default sweep the last pulse is reversed in about every other circuit. The two
+    mirrored decays meet at the end level, which then need not be waited for.
+
+    Args:
+        physical_qubits: A list of one qubit.
+        delays: Total delays in seconds. By default they are placed around the expected time.
+        num_echoes: How many π pulses.
+        backend: Where to run, unless `run` is given one.
+        qubit: The qubit, in place of `physical_qubits`.
+        num_points: Circuits in the default sweep; 51.
+        expected_time: A guess of T2 in seconds, in place of the target's.
+        references: Whether to mirror points. By default only without `delays`.
+    """
+
+    kind = "hahn"
+    _default_points = 51
+
+    def __init__(
+        self,
+        physical_qubits: Sequence[int] | None = None,
+        delays: ArrayLike | None = None,
+        num_echoes: int = 1,
+        backend: BackendV2 | None = None,
+        *,
+        qubit: int | None = None,
+        num_points: int | None = None,
+        expected_time: float | None = None,
+        references: bool | None = None,
+    ) -> None:
+        super().__init__(
+            physical_qubits,
+            qubit,
+            backend,
+            delays=delays,
+            num_echoes=num_echoes,
+            num_points=num_points,
+            expected_time=expected_time,
+            references=references,
+        )
+
+    @classmethod
+    def _default_experiment_options(cls) -> Options:
+        options = super()._default_experiment_options()
+        options.update_options(delays=None, num_echoes=1, references=None)
+        return options
+
+    def _sweep(self, setting: Setting) -> list[QuantumCircuit]:
+        options = self.experiment_options
+        expected = options.expected_time or setting.expected.t2
+        delays = _delays(options, placement.echo_delays, self._num_points, expected)
+        mirrored = _wants_references(options)
+        polarities = placement.echo_polarities(delays) if mirrored else np.ones(delays.size)
+        return [
+            hahn_circuit(delay, setting.grid, num_echoes=options.num_echoes, polarity=polarity)
+            for delay, polarity in zip(delays, polarities.tolist(), strict=True)
+        ]
+
+
+def _wants_references(options: Options) -> bool:
+    return options.delays is None if options.references is None else options.references
+
+
+def _delays(
+    options: Options, place: Callable[[int], np.ndarray], count: int, expected: float
+) -> np.ndarray:
+    if options.delays is not None:
+        return np.array(options.delays)
+    if _wants_references(options):
+        return expected * place(count)
+    return expected * np.linspace(0, placement.EVEN_SPAN, count)

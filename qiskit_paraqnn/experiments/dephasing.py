@@ -1,0 +1,50 @@
+"""What T1 and T2 say together: 1/T2 = 1/(2 T1) + 1/T_phi."""
+
+from __future__ import annotations
+
+import math
+
+from ..result import Estimate
+from ..units import format_quantity
+
+# With a hundred qubits near the limit, two sigma would flag a few on every run.
+_FLAG_SIGMAS = 3.0
+_LIMIT_SIGMAS = 2.0
+
+
+def pure_dephasing_time(t1: Estimate, t2: Estimate) -> Estimate:
+    """Return T_phi; where relaxation explains all of T2, a lower limit on it."""
+    rate, stderr = _dephasing_rate(t1, t2)
+    if t1.reasons or t2.reasons or not math.isfinite(rate + stderr):
+        return Estimate(math.nan, math.nan, "s", ("T_phi needs a usable T1 and a usable T2.",))
+    if exceeds_relaxation_limit(t1, t2):
+        return Estimate(math.nan, math.nan, "s", (relaxation_limit_flag(t1, t2),))
+    if rate < _FLAG_SIGMAS * stderr:
+        limit = 1 / (max(rate, 0) + _LIMIT_SIGMAS * stderr)
+        reason = (
+            f"T2 is close to 2 T1, so T_phi is only known to exceed "
+            f"{format_quantity(limit, 's')}: more shots would raise that limit."
+        )
+        return Estimate(math.nan, math.nan, "s", (reason,), lower_limit=limit)
+    return Estimate(1 / rate, stderr / rate**2, "s")
+
+
+def exceeds_relaxation_limit(t1: Estimate, t2: Estimate) -> bool:
+    """Whether usable estimates put T2 above 2 T1 by more than their errors allow."""
+    rate, stderr = _dephasing_rate(t1, t2)
+    return not (t1.reasons or t2.reasons) and rate < -_FLAG_SIGMAS * stderr
+
+
+def relaxation_limit_flag(t1: Estimate, t2: Estimate, name: str = "T2") -> str:
+    """Say that the two cannot both be right."""
+    return (
+        f"{name} > 2 T1: no steady qubit has {name} = {t2} with T1 = {t1}. "
+        f"T1 may have changed between the two sweeps: measure both again."
+    )
+
+
+def _dephasing_rate(t1: Estimate, t2: Estimate) -> tuple[float, float]:
+    if not (t1.value > 0 and t2.value > 0):
+        return math.nan, math.nan
+    stderr = math.hypot(t2.stderr / t2.value**2, t1.stderr / (2 * t1.value**2))
+    return 1 / t2.value - 1 / (2 * t1.value), stderr

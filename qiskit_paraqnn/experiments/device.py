@@ -1,0 +1,227 @@
+"""Many qubits at once."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from concurrent.futures import Executor
+from typing import Any
+
+import rustworkx
+from qiskit.circuit import QuantumCircuit
+from qiskit.primitives import BaseSamplerV2
+from qiskit.providers import BackendV2
+from qiskit_experiments.framework import Options
+
+from ..devices.export import check_qubits, neighbour_pairs
+from ..errors import InputError
+from .analysis import ParaQNNAnalysis
+from .coherence import ParaQNNT1, ParaQNNT2Hahn, ParaQNNT2Ramsey
+from .device_result import DeviceResult, analyze_device
+from .driven import ParaQNNDriveDecayProbe, ParaQNNRabi
+from .options import checked_option, checked_qubits
+from .submission import SubmittingExperiment
+from .sweep import SweepExperiment
+from .waiting import wait_for_counts
+
+EXPERIMENTS: dict[str, Any] = {
+    each.kind: each
+    for each in (ParaQNNRabi, ParaQNNT1, ParaQNNT2Ramsey, ParaQNNT2Hahn, ParaQNNDriveDecayProbe)
+}
+"""The experiment class for each kind."""
+
+_COHERENCE = ("t1", "ramsey", "hahn")
+
+
+class ParaQNNDevice(SubmittingExperiment):
+    """Default sweeps on many qubits side by side, each sized for its own qubit.
+
+    The circuits carry the metadata of a `ParallelExperiment`. The analysis trains all traces
+    together and adds `T_phi` and `detuning`; it draws figures only with `plot=True`.
+
+    Args:
+        physical_qubits: By default all of the backend's.
+        backend: Where to run, unless `run` is given one.
+        kinds: Which experiments to run, by kind.
+        separate_neighbours: Whether coupled qubits take turns in every experiment but T1. ZZ
+            coupling would look like beating in Ramsey, and an echo does not refocus it when
+            both qubits flip.
+    """
+
+    def __init__(
+        self,
+        physical_qubits: Iterable[int] | None = None,
+        backend: BackendV2 | None = None,
+        kinds: Sequence[str] | str = _COHERENCE,
+        separate_neighbours: bool = True,
+    ) -> None:
+        if physical_qubits is None or (
+            isinstance(physical_qubits, str) and physical_qubits == "all"
+        ):
+            if backend is None:
+                raise InputError("To measure every qubit, pass `backend=` to the constructor.")
+            physical_qubits = range(backend.num_qubits)
+        qubits = checked_qubits(physical_qubits)
+        super().__init__(qubits, analysis=ParaQNNAnalysis(plot=False), backend=backend)
+        self.set_experiment_options(kinds=kinds, separate_neighbours=separate_neighbours)
+        # A stored configuration loses its backend, and with it the meaning of "all".
+        self.__init_kwargs__.update(
+            physical_qubits=list(qubits), kinds=self.experiment_options.kinds
+        )
+
+    @classmethod
+    def _default_experiment_options(cls) -> Options:
+        options = super()._default_experiment_options()
+        options.update_options(kinds=list(_COHERENCE), separate_neighbours=True)
+        return options
+
+    def set_experiment_options(self, **fields: Any) -> None:
+        """Set `kinds`, `separate_neighbours` or `max_circuits`."""
+        if "kinds" in fields:
+            kinds = [fields["kinds"]] if isinstance(fields["kinds"], str) else fields["kinds"]
+            if not kinds or not EXPERIMENTS.keys() >= set(kinds):
+                raise InputError(f"`kinds` must be among {', '.join(EXPERIMENTS)}: got {kinds}.")
+            fields["kinds"] = list(dict.fromkeys(kinds))
+        super().set_experiment_options(
+            **{name: checked_option(name, value) for name, value in fields.items()}
+        )
+
+    @property
+    def skipped(self) -> dict[int, str]:
+        """The qubits that the backend cannot run, each with the reason."""
+        if self.backend is None:
+            return {}
+        check_qubits(self.backend, self.physical_qubits)
+        target = self.backend.target
+        pulses = [name for name in ("sx", "rx") if name in target]
+        return {
+            qubit: f"Qubit {qubit} of {self.backend.name} is out of service."
+            for qubit in self.physical_qubits
+            if not target.instruction_supported("measure", (qubit,))
+            or (pulses and not any(target.instruction_supported(n, (qubit,)) for n in pulses))
+        }
+
+    def circuits(self) -> list[QuantumCircuit]:
+        """Return the circuits, with the qubits numbered in the order of `physical_qubits`."""
+        return self._combined(on_device=False)
+
+    def _transpiled_circuits(self) -> list[QuantumCircuit]:
+        return self._combined(on_device=True)
+
+    def _combined(self, on_device: bool) -> list[QuantumCircuit]:
+        on_device = on_device and self.backend is not None
+        width = self.backend.num_qubits if on_device else self.num_qubits
+        circuits: list[QuantumCircuit] = []
+        index = 0
+        for kind, qubits in self._rounds():
+            joint: list[QuantumCircuit] = []
+            for clbit, qubit in enumerate(qubits):
+                experiment = self._component(kind, qubit)
+                wire = qubit if on_device else self.physical_qubits.index(qubit)
+                parts = experiment._native_circuits() if on_device else experiment.circuits()
+                for position, part in enumerate(parts):
+                    if position == len(joint):
+                        joint.append(
+                            self._blank(f"{kind}_{len(circuits) + position}", width, len(qubits))
+                        )
+                    joint[position].compose(part, [wire], [clbit], inplace=True, copy=False)
+                    metadata = joint[position].metadata
+                    metadata["composite_index"].append(index)
+                    metadata["composite_metadata"].append(part.metadata)
+                    metadata["composite_qubits"].append([wire])
+                    metadata["composite_clbits"].append([clbit])
+                index += 1
+            circuits += joint
+        return circuits
+
+    def _blank(self, name: str, qubits: int, clbits: int) -> QuantumCircuit:
+        keys = ("composite_index", "composite_metadata", "composite_qubits", "composite_clbits")
+        metadata = {"experiment_type": self.experiment_type, **{key: [] for key in keys}}
+        return QuantumCircuit(qubits, clbits, name=name, metadata=metadata)
+
+    def _component(self, kind: str, qubit: int) -> SweepExperiment:
+        experiment = EXPERIMENTS[kind](qubit=qubit, backend=self.backend)
+        experiment.set_run_options(**self.run_options.__dict__)
+        if self._set_transpile_options:
+            experiment.set_transpile_options(**self.transpile_options.__dict__)
+        return experiment
+
+    def _rounds(self) -> list[tuple[str, list[int]]]:
+        """Return each kind with the qubits that run it at the same time."""
+        skipped = self.skipped
+        qubits = [qubit for qubit in self.physical_qubits if qubit not in skipped]
+        if not qubits:
+            raise InputError(" ".join(skipped.values()))
+        turns = [qubits]
+        if self.experiment_options.separate_neighbours and self.backend is not None:
+            turns = _without_neighbours(qubits, neighbour_pairs(self.backend, qubits))
+        return [
+            (kind, group)
+            for kind in self.experiment_options.kinds
+            for group in ([qubits] if kind == "t1" else turns)
+        ]
+
+    def _metadata(self) -> dict[str, Any]:
+        components = [(kind, qubit) for kind, qubits in self._rounds() for qubit in qubits]
+        return super()._metadata() | {
+            "component_types": [EXPERIMENTS[kind].__name__ for kind, _ in components],
+            "component_metadata": [{"physical_qubits": [qubit]} for _, qubit in components],
+        }
+
+
+def characterize(
+    backend: BackendV2 | None = None,
+    qubits: Iterable[int] | None = None,
+    kinds: Sequence[str] | str = _COHERENCE,
+    *,
+    sampler: BaseSamplerV2 | None = None,
+    separate_neighbours: bool = True,
+    seed: int = 0,
+    network: Any = None,
+    curve_fit: bool = True,
+    executor: Executor | None = None,
+    **run_options: Any,
+) -> DeviceResult:
+    """Measure and analyze some qubits, or the whole device, and wait for the result.
+
+    Args:
+        backend: Where to run, unless `sampler` says so.
+        qubits: By default all.
+        kinds: By default T1, Ramsey and echo.
+        sampler: The user's own sampler.
+        separate_neighbours: As in `ParaQNNDevice`.
+        seed: Of the analysis. That of a simulator is the run option `seed_simulator`.
+        network: As in `reconstruct_many`.
+        curve_fit: Whether to run the standard fit as well.
+        executor: As in `reconstruct_many`.
+        **run_options: Such as `shots`.
+
+    Raises:
+        ParaQNNError: No job gave a result. If some did, the others are in `job_failures`.
+    """
+    # A fault in these should show before the device has been paid for.
+    ParaQNNAnalysis(seed=seed, network=network, curve_fit=curve_fit)
+    backend = backend if sampler is None else sampler._backend
+    experiment = ParaQNNDevice(qubits, backend, kinds, separate_neighbours)
+    data = experiment.run(sampler=sampler, analysis=None, **run_options)
+    try:
+        job_failures = wait_for_counts(data)
+        result = analyze_device(
+            data.data(), seed=seed, network=network, curve_fit=curve_fit, executor=executor
+        )
+    except BaseException as error:
+        error.add_note(f"The job ids are: {', '.join(data.job_ids)}")
+        raise
+    result.data, result.job_failures = data, job_failures
+    for qubit, reason in experiment.skipped.items():
+        result.failures[qubit] = dict.fromkeys(experiment.experiment_options.kinds, reason)
+    return result
+
+
+def _without_neighbours(qubits: list[int], pairs: Sequence[tuple[int, int]]) -> list[list[int]]:
+    graph = rustworkx.PyGraph()
+    nodes = dict(zip(qubits, graph.add_nodes_from(qubits), strict=True))
+    graph.add_edges_from_no_data([(nodes[a], nodes[b]) for a, b in pairs])
+    colours = rustworkx.two_color(graph) or rustworkx.graph_greedy_color(graph)
+    # A qubit with no neighbour among these could go in any turn, and should not add one.
+    turn = {qubit: colours[node] if graph.degree(node) else 0 for qubit, node in nodes.items()}
+    return [[q for q in qubits if turn[q] == each] for each in sorted(set(turn.values()))]

@@ -1,0 +1,196 @@
+"""What the five experiments share: one qubit, a sweep sized from the backend, ISA circuits."""
+
+from __future__ import annotations
+
+import math
+import warnings
+from abc import abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+from qiskit import transpile
+from qiskit.circuit import QuantumCircuit
+from qiskit.providers import BackendV2
+from qiskit.transpiler import Target
+from qiskit_experiments.framework import Options
+from qiskit_ibm_runtime import IBMBackend
+
+from ..circuits import Grid
+from ..devices.channels import Channels
+from ..devices.expectations import Expectations, expectations_for
+from ..devices.export import check_qubits, delay_granularity
+from ..devices.local import is_plain_simulator, simulated_noise
+from ..errors import InputError
+from ..trace import MIN_DISTINCT_TIMES
+from .analysis import ParaQNNAnalysis
+from .options import checked_option, checked_qubits
+from .submission import SubmittingExperiment
+
+
+class SimulatorWarning(UserWarning):
+    """The backend lacks something that the experiment needs for a meaningful result."""
+
+
+@dataclass(frozen=True)
+class Setting:
+    """What a sweep is built for.
+
+    Attributes:
+        target: The backend's, or None while the experiment has no backend.
+        grid: The delays that it can play.
+        expected: The qubit's likely numbers.
+    """
+
+    target: Target | None
+    grid: Grid
+    expected: Expectations
+
+
+class SweepExperiment(SubmittingExperiment):
+    """A sweep on one qubit. Options left as None are chosen anew for each backend."""
+
+    kind: ClassVar[str]
+    _default_points: ClassVar[int]
+    _has_delays: ClassVar[bool] = True
+
+    def __init__(
+        self,
+        physical_qubits: Sequence[int] | int | None,
+        qubit: int | None,
+        backend: BackendV2 | None,
+        **options: Any,
+    ) -> None:
+        if (physical_qubits is None) == (qubit is None):
+            raise InputError("Name the qubit once, as `qubit=0` or as `physical_qubits=[0]`.")
+        name = "physical_qubits" if qubit is None else "qubit"
+        qubits = checked_qubits(physical_qubits if qubit is None else qubit, name)
+        if len(qubits) > 1:
+            raise InputError(
+                f"{type(self).__name__} measures one qubit: got {list(qubits)}. For several, use "
+                f"ParaQNNDevice(qubits, kinds=[{self.kind!r}]) or a ParallelExperiment."
+            )
+        if backend is not None and not isinstance(backend, BackendV2):
+            raise InputError(f"`backend` must be a backend object: got {backend!r}.")
+        super().__init__(qubits, analysis=ParaQNNAnalysis(), backend=backend)
+        given = {name: value for name, value in options.items() if value is not None}
+        self.set_experiment_options(**given)
+        # `config` repeats the arguments, and a range or a NumPy integer would not be stored whole.
+        self.__init_kwargs__.update(
+            {name: self.experiment_options[name] for name in given},
+            physical_qubits=list(qubits),
+            qubit=None,
+        )
+
+    @classmethod
+    def _default_experiment_options(cls) -> Options:
+        options = super()._default_experiment_options()
+        options.update_options(num_points=None, expected_time=None)
+        return options
+
+    def set_experiment_options(self, **fields: Any) -> None:
+        """Set options that the constructor takes, or `max_circuits`."""
+        super().set_experiment_options(
+            **{name: checked_option(name, value) for name, value in fields.items()}
+        )
+
+    @abstractmethod
+    def _sweep(self, setting: Setting) -> list[QuantumCircuit]:
+        """Build the circuits on qubit 0."""
+
+    def circuits(self) -> list[QuantumCircuit]:
+        """Return the circuits, on qubit 0 and on the backend's timing grid."""
+        circuits = self._sweep(self._setting())
+        for index, circuit in enumerate(circuits):
+            circuit.name = f"{self.kind}_{index}"
+            circuit.metadata["paraqnn"].update(qubit=self._qubit, points=len(circuits))
+        return circuits
+
+    @property
+    def _qubit(self) -> int:
+        return self.physical_qubits[0]
+
+    @property
+    def _num_points(self) -> int:
+        return self.experiment_options.num_points or self._default_points
+
+    def _setting(self) -> Setting:
+        if self.backend is None:
+            return Setting(None, Grid(), expectations_for(None, self._qubit, Channels(None)))
+        check_qubits(self.backend, self.physical_qubits)
+        target = self.backend.target
+        model = self.run_options.get("noise_model") or self.backend.options.get("noise_model")
+        grid = Grid(target.dt or None, delay_granularity(target), target.min_length)
+        return Setting(target, grid, expectations_for(target, self._qubit, Channels(model)))
+
+    def _transpiled_circuits(self) -> list[QuantumCircuit]:
+        width = self._qubit + 1 if self.backend is None else self.backend.num_qubits
+        return [self._placed(circuit, width) for circuit in self._native_circuits()]
+
+    def _native_circuits(self) -> list[QuantumCircuit]:
+        """Return the circuits in the backend's gates, still on one wire."""
+        circuits = self._checked_circuits()
+        if self._is_native(circuits):
+            # The transpiler would only place the qubit, and takes seconds over a gate train.
+            return circuits
+        options = self.transpile_options.__dict__ | {"initial_layout": [self._qubit]}
+        return [self._narrowed(each) for each in transpile(circuits, self.backend, **options)]
+
+    def _checked_circuits(self) -> list[QuantumCircuit]:
+        """Return the circuits, unless running them would be a waste."""
+        circuits = self.circuits()
+        if self.backend is None:
+            return circuits
+        if not self.backend.target.instruction_supported("measure", (self._qubit,)):
+            raise InputError(f"Qubit {self._qubit} of {self.backend.name} is out of service.")
+        if isinstance(self.backend, IBMBackend):
+            sweep = [c.metadata["xval"] for c in circuits if c.metadata["paraqnn"]["polarity"]]
+            if len(set(sweep)) < MIN_DISTINCT_TIMES:
+                raise InputError(
+                    f"Nothing was submitted: the sweep has {len(set(sweep))} distinct times on "
+                    f"the device's grid, and the analysis needs {MIN_DISTINCT_TIMES}."
+                )
+        elif is_plain_simulator(self.backend):
+            model = self.run_options.get("noise_model")
+            model = model or simulated_noise(self.backend, self.physical_qubits)
+            self._warn_if_noiseless(Channels(model))
+        return circuits
+
+    def _is_native(self, circuits: list[QuantumCircuit]) -> bool:
+        """Whether the backend takes the circuits as they are, and the user asks no more."""
+        if self.backend is None or self.transpile_options != self._default_transpile_options():
+            return False
+        target = self.backend.target
+        names = {name for circuit in circuits for name in circuit.count_ops()} - {"barrier"}
+        return all(target.instruction_supported(name, (self._qubit,)) for name in names)
+
+    def _placed(self, circuit: QuantumCircuit, width: int) -> QuantumCircuit:
+        placed = QuantumCircuit(width, 1, name=circuit.name, metadata=circuit.metadata)
+        placed.compose(circuit, [self._qubit], [0], inplace=True, copy=False)
+        return placed
+
+    def _narrowed(self, wide: QuantumCircuit) -> QuantumCircuit:
+        """Keep our qubit's wire. The others hold at most the delays that scheduling pads with."""
+        narrow = QuantumCircuit(1, 1, name=wide.name, metadata=wide.metadata)
+        for instruction in wide.data:
+            if wide.qubits[self._qubit] in instruction.qubits:
+                narrow.append(instruction.operation, [0], [0] * len(instruction.clbits), copy=False)
+        return narrow
+
+    def _warn_if_noiseless(self, channels: Channels) -> None:
+        t1, t2 = channels.coherence_times(self._qubit)
+        relevant = t2 if self.kind in ("ramsey", "hahn") else t1
+        if self._has_delays and relevant == math.inf and channels.understood:
+            warnings.warn(
+                f"Delays on {self.backend.name} are noiseless, or their noise ignores their "
+                f"length, so nothing will decay. Pass AerSimulator.from_backend(device), a noise "
+                f"model that starts from NoiseModel.from_backend(device), or "
+                f"qiskit_paraqnn.devices.backend_from_profile(...).",
+                SimulatorWarning,
+                stacklevel=5,
+            )
+
+    def _metadata(self) -> dict[str, Any]:
+        # The stock analyses look here for the measurement level.
+        levels = {name: self.run_options.get(name) for name in ("meas_level", "meas_return")}
+        return super()._metadata() | {name: each for name, each in levels.items() if each}
