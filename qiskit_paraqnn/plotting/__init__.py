@@ -1,5 +1,6 @@
 """Figures, drawn without pyplot so that worker threads can make them."""
 
+from .device_map import plot_device_map
 from .reconstruction import plot_reconstruction
 
-__all__ = ["plot_reconstruction"]
+__all__ = ["plot_device_map", "plot_reconstruction"]

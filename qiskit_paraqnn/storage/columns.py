@@ -14,6 +14,7 @@ from . import names
 from .iq import project_iq
 from .measurement import PER_SECOND, Measurement, ReadOptions
 
+_VALUES = ("p1", "ones", "p0", "zeros", "i", "signal")  # in order of preference
 _NEVER_VALUES = ("shots", "polarity")
 _BOOKKEEPING = (*_NEVER_VALUES, "derived", "qubit", "index", "repeat")
 
@@ -58,6 +59,10 @@ def measurements_from_table(table: Table, options: ReadOptions) -> list[Measurem
     """Return the table's trace, or one for each qubit or other label in a long table."""
     time = _time_column(table, options)
     value = _value_columns(table, time, options)
+    if options.time_column is None:
+        _refuse_stand_in(table, time, ("time",), "--time-column")
+    if options.value_column is None:
+        _refuse_stand_in(table, value[0], _VALUES, "--value-column")
     notes: list[str] = []
     times = _seconds(time, options)
     values, shots = _values_and_shots(table, value, options, notes)
@@ -91,6 +96,17 @@ def measurements_from_table(table: Table, options: ReadOptions) -> list[Measurem
             error = " ".join([str(problem), *notes])
         measurements.append(Measurement(trace, qubit, options.kind, part, tuple(notes), error))
     return measurements
+
+
+def _refuse_stand_in(table: Table, chosen: Column, roles: Sequence[str], option: str) -> None:
+    """Refuse to use some other column just because the one meant does not hold numbers."""
+    is_named = chosen.role in roles or (roles == ("time",) and names.is_time(chosen.name or ""))
+    for each in table.columns:
+        if each.role in roles and not each.is_numeric and not is_named:
+            raise InputError(
+                f"{each} does not hold plain numbers: it starts with {each.values[0][:40]!r}. "
+                f"Mend it, or choose another column with {option}."
+            )
 
 
 def _listed(columns: Sequence[Column]) -> str:
@@ -162,7 +178,7 @@ def _value_columns(table: Table, time: Column, options: ReadOptions) -> list[Col
         return [each for each in rest if each.role == role]
 
     is_iq = len(having("i")) == len(having("q")) == 1
-    for role in ("p1", "ones", "p0", "zeros", "i", "signal"):
+    for role in _VALUES:
         if role == "i" and is_iq:
             return having("i") + having("q")
         # A name as vague as "value" does not outrank columns whose names mean nothing here.

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from ..errors import InputError
+from ..units import format_quantity
 from .records import Counted, Record, chosen_bit, count_ones, tally
 
 _STOCK_KINDS = {"T1": "t1", "T2Ramsey": "ramsey", "T2Hahn": "hahn"}
@@ -30,6 +31,25 @@ class Component:
     kind: str | None = None
     qubit: int | None = None
     experiment_type: str | None = None
+
+    @property
+    def details(self) -> Mapping[str, Any]:
+        """What this package's circuits say about the sweep; empty for any other experiment."""
+        return self.records[0]["metadata"].get("paraqnn") or {}
+
+    @property
+    def notes(self) -> list[str]:
+        """What a reader should know about the data, in the form "name: description"."""
+        notes = []
+        arrived, planned = len(self.records), int(self.details.get("points", 0))
+        if arrived < planned:
+            notes.append(f"missing data: {arrived} of {planned} circuits arrived")
+        if duration := self.details.get("assumed_gate_duration"):
+            notes.append(
+                f"assumed gate duration: the backend states none, so times and frequencies "
+                f"assume {format_quantity(duration, 's')}"
+            )
+        return notes
 
 
 def describe_experiment(type_name: str | None, metadata: Mapping[str, Any]) -> dict[str, Any]:

@@ -93,7 +93,8 @@ def _metadata_from_delays(
 def _total_delay(wire: Wire, parameters: np.ndarray) -> float:
     if np.isnan(wire.delay) or (wire.swept and parameters.size != 1):
         raise InputError("The delays depend on a formula or on several parameters: use --times.")
-    return wire.delay + (wire.swept * float(parameters[0]) if wire.swept else 0)
+    value = float(parameters[0]) if wire.swept else 0.0
+    return wire.delay + wire.swept * (int(value) if value.is_integer() else value)
 
 
 def _time_step(
@@ -102,9 +103,9 @@ def _time_step(
     """Return the seconds that a delay of 1 stands for."""
     if options.time_unit in PER_SECOND:
         return 1 / PER_SECOND[options.time_unit]
-    if any(delay % 1 for delay in delays):
+    if options.time_unit is None and any(delay and isinstance(delay, float) for delay in delays):
         raise InputError(
-            "The circuits' delays are not whole time steps, and their unit is not recorded: "
+            "The circuits' delays are not in time steps, and their unit is not recorded: "
             "give it with --time-unit."
         )
     if options.dt is not None:

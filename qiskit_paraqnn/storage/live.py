@@ -8,11 +8,13 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from qiskit import QiskitError, qpy
+from qiskit import QiskitError, QuantumCircuit, qpy
 from qiskit.primitives import BitArray, PrimitiveResult
 from qiskit.primitives.containers.sampler_pub import SamplerPub
+from qiskit.providers import BackendV2
 from qiskit.result import Result
 
+from ..devices.export import neighbour_pairs
 from ..errors import InputError, ParaQNNError
 from .composite import describe_experiment
 from .delays import Pub, lacks_delays, with_delays
@@ -78,6 +80,12 @@ def saved_account() -> Any:
         ) from None
 
 
+def coupling_of(backend: Any) -> tuple[tuple[int, int], ...]:
+    """Return each pair of coupled qubits once; none when the backend does not say."""
+    is_known = isinstance(backend, BackendV2)
+    return neighbour_pairs(backend, range(backend.num_qubits)) if is_known else ()
+
+
 def _from_primitive_result(result: PrimitiveResult) -> Run:
     records = []
     for pub in result:
@@ -100,6 +108,7 @@ def _from_experiment_data(data: Any) -> Run:
         records,
         job_ids=tuple(data.job_ids),
         backend=data.backend_name or None,
+        coupling=coupling_of(data.backend),
         experiment=describe_experiment(data.experiment_type, data.metadata),
         notes=notes,
     )
@@ -112,25 +121,38 @@ def _from_job(job: Any, options: ReadOptions) -> Run:
         raise ParaQNNError(f"Job {job.job_id()} has no result: {error.message}") from None
     backend = job.backend() if hasattr(job, "backend") else None
     run = run_from_object(result, options)
-    run = replace(run, job_ids=(job.job_id(),), backend=getattr(backend, "name", run.backend))
-    if options.times is None and lacks_delays(run.records) and (pubs := _submitted_pubs(job)):
-        dt = options.dt or getattr(backend, "dt", None)
-        return with_delays(run, pubs, replace(options, dt=dt))
-    return run
+    name = getattr(backend, "name", run.backend)
+    run = replace(run, job_ids=(job.job_id(),), backend=name, coupling=coupling_of(backend))
+    if options.times is not None or not lacks_delays(run.records):
+        return run
+    submitted = _submitted(job)
+    if not submitted:
+        return run
+    units = {
+        each.operation.unit
+        for circuit, _ in submitted
+        for each in circuit.get_instructions("delay")
+    }
+    known = replace(
+        options,
+        dt=options.dt or getattr(backend, "dt", None),
+        time_unit=options.time_unit or (units.pop() if len(units) == 1 else None),
+    )
+    return with_delays(run, [_scanned(*each) for each in submitted], known)
 
 
-def _submitted_pubs(job: Any) -> list[Pub]:
+def _submitted(job: Any) -> list[tuple[QuantumCircuit, Any]]:
+    """Return each circuit of a job with its parameter values."""
     inputs = getattr(job, "inputs", {})
     program = inputs.get("quantum_program") if isinstance(inputs, dict) else inputs
     if program is not None:
-        pairs = [(each.circuit, getattr(each, "circuit_arguments", ())) for each in program.items]
-    else:
-        pubs = map(SamplerPub.coerce, inputs.get("pubs", ()))
-        pairs = [(pub.circuit, pub.parameter_values.as_array()) for pub in pubs]
-    scanned = []
-    for circuit, values in pairs:
-        # Through QPY, so that a job and its download are read by the same code.
-        buffer = io.BytesIO()
-        qpy.dump(circuit, buffer, version=NEWEST_VERSION)
-        scanned.append((scan_qpy(buffer.getvalue())[0], np.asarray(values, dtype=float)))
-    return scanned
+        return [(each.circuit, getattr(each, "circuit_arguments", ())) for each in program.items]
+    pubs = map(SamplerPub.coerce, inputs.get("pubs", ()))
+    return [(pub.circuit, pub.parameter_values.as_array()) for pub in pubs]
+
+
+def _scanned(circuit: QuantumCircuit, values: Any) -> Pub:
+    # Through QPY, so that a job and its download are read by the same code.
+    payload = io.BytesIO()
+    qpy.dump(circuit, payload, version=min(NEWEST_VERSION, qpy.QPY_VERSION))
+    return scan_qpy(payload.getvalue())[0], np.asarray(values, dtype=float)

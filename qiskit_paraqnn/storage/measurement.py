@@ -62,6 +62,7 @@ class Measurement:
         part: What else tells this trace from the others of its source, such as "basis Y".
         notes: What the reader skipped or assumed.
         error: Why there is no trace.
+        osc_freq: The Ramsey frequency that was programmed, in hertz, where it is known.
     """
 
     trace: Trace | None
@@ -70,3 +71,4 @@ class Measurement:
     part: str = ""
     notes: tuple[str, ...] = ()
     error: str | None = None
+    osc_freq: float | None = None

@@ -4,20 +4,22 @@ from __future__ import annotations
 
 import math
 import re
+import unicodedata
 from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from ..errors import InputError
 
-# A typographic minus, and the spaces and apostrophes that group digits.
-_PLAIN = str.maketrans({"−": "-", "–": "-"} | dict.fromkeys("\xa0\u202f\u2009'’"))
+# A typographic minus, and the apostrophes that group digits.
+_PLAIN = str.maketrans({"−": "-", "–": "-"} | dict.fromkeys("'’"))
+_ACCOUNTING_NEGATIVE = re.compile(r"^(?:\(([\d.,]+)\)|([\d.,]+)-)$", re.MULTILINE)
 _NUMERAL = re.compile(r"[+-]?(?=[.,]?\d)(\d{1,3}( \d{3})+)?[\d.,]*(e[+-]?\d+)? ?%?", re.IGNORECASE)
 
 
 def is_numeral(cell: str) -> bool:
     """Whether a cell is a number, whichever decimal mark it uses."""
-    cell = cell.translate(_PLAIN).strip()
+    cell = _plain(cell)
     is_date = re.fullmatch(r"\d+\.\d\d?\.\d+", cell)
     return len(cell) < 100 and not is_date and _NUMERAL.fullmatch(cell) is not None
 
@@ -30,7 +32,7 @@ def parse_numerals(
     The mark in "1,024" could be decimal or could group thousands. The other numbers of its column
     settle that or, failing them, those of the whole table.
     """
-    texts = {key: "\n".join(cells).translate(_PLAIN) for key, cells in columns.items()}
+    texts = {key: _plain("\n".join(cells)) for key, cells in columns.items()}
     evidence = {key: _decimal_marks(text) for key, text in texts.items()}
     overall = set().union(*evidence.values())
     parsed = {}
@@ -42,6 +44,12 @@ def parse_numerals(
         cells = _with_decimal_point(text, marks).split("\n")
         parsed[key] = np.fromiter(map(_to_float, cells), float, len(cells))
     return parsed
+
+
+def _plain(text: str) -> str:
+    text = unicodedata.normalize("NFKC", text).translate(_PLAIN)
+    may_have_negatives = "(" in text or "-\n" in text or text.endswith("-")
+    return _ACCOUNTING_NEGATIVE.sub(r"-\1\2", text) if may_have_negatives else text
 
 
 def _grouped(mark: str) -> str:

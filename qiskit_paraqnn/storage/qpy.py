@@ -15,7 +15,7 @@ from typing import Any
 
 from ..errors import InputError
 
-NEWEST_VERSION = 17  # The newest that IBM's service accepts.
+NEWEST_VERSION = 18
 _OLDEST_VERSION = 12
 # These neither change the populations nor tell one kind of experiment from another.
 _PASSIVE = {"Barrier", "RZGate", "IGate", "Reset"}
@@ -27,7 +27,8 @@ class Wire:
 
     Attributes:
         gates: The names of its gates, in order.
-        delay: Its delays after the first gate, added up. QPY does not record their unit.
+        delay: Its delays after the first gate, added up. An integer counts time steps; QPY
+            does not record the unit of a float.
         swept: How many of those delays are a bare parameter, which `delay` leaves out.
     """
 
@@ -55,12 +56,14 @@ def scan_qpy(data: bytes) -> list[ScannedCircuit]:
         )
     if version >= 16:
         cursor.take(8 * count)
-    return [_scan_circuit(cursor, version) for _ in range(count)]
+    cursor.version = version
+    return [_scan_circuit(cursor) for _ in range(count)]
 
 
 class _Cursor:
     def __init__(self, data: bytes) -> None:
         self._data, self._at = data, 0
+        self.version = 0
 
     def take(self, size: int) -> bytes:
         start, self._at = self._at, self._at + size
@@ -79,25 +82,31 @@ class _Cursor:
     def skip_registers(self, count: int) -> None:
         for _ in range(count):
             size, name = self.unpack("!2xIHx")
-            self.take(name + 8 * size)
+            if self.version < 18:
+                self.take(name + 8 * size)
+            else:
+                (is_contiguous,) = self.unpack("!?")
+                self.take(name + 4 * (1 if is_contiguous else size))
 
 
-def _scan_circuit(cursor: _Cursor, version: int) -> ScannedCircuit:
+def _scan_circuit(cursor: _Cursor) -> ScannedCircuit:
     name, phase, metadata, registers, instructions, variables = cursor.unpack("!HxH8xQIQI")
     cursor.take(name + phase)
     circuit = ScannedCircuit(json.loads(cursor.take(metadata)) or {})
     if variables:
         raise _too_dynamic()
     cursor.skip_registers(registers)
-    if version >= 15:
+    if cursor.version >= 15:
         cursor.skip_sized(*cursor.unpack("!I"), "!IQ")  # annotation states
+    if cursor.version >= 18:
+        cursor.skip_sized(*cursor.unpack("!H"), "!H24x")  # parameter vectors
     cursor.skip_sized(*cursor.unpack("!Q"), "!H10xQ8xQ")  # custom gates
 
     wires: dict[int, Wire] = defaultdict(Wire)
     for _ in range(instructions):
         _scan_instruction(cursor, wires, circuit)
 
-    if cursor.unpack("!H") != (0,):
+    if cursor.version < 18 and cursor.unpack("!H") != (0,):
         raise InputError("The job's circuits have pulse gates: give the delays with --times.")
     has_layout, initial, mapping, final, registers = cursor.unpack("!?iiiI4x")
     if has_layout:
@@ -125,17 +134,17 @@ def _scan_instruction(cursor: _Cursor, wires: dict[int, Wire], circuit: ScannedC
     if name == "Measure":
         circuit.measured[bits[0]] = (bits[1], wires.pop(bits[0], Wire()))
     elif name == "Delay":
-        _add_delay(wires[bits[0]], *values[0])
+        _add_delay(wires[bits[0]], *values[0], "<" if cursor.version < 18 else ">")
     elif name not in _PASSIVE:
         for qubit in bits[:qubits]:
             wires[qubit].gates.append(name)
 
 
-def _add_delay(wire: Wire, type_key: bytes, value: bytes) -> None:
+def _add_delay(wire: Wire, type_key: bytes, value: bytes, byte_order: str) -> None:
     if not wire.gates:
         return  # A scheduler pads the start of a circuit, where the qubit rests in |0>.
     if type_key in (b"i", b"f"):
-        wire.delay += struct.unpack("<q" if type_key == b"i" else "<d", value)[0]
+        wire.delay += struct.unpack(byte_order + ("q" if type_key == b"i" else "d"), value)[0]
     elif type_key in (b"p", b"v"):
         wire.swept += 1
     else:

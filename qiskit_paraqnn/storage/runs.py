@@ -22,6 +22,7 @@ from .records import Record, trace_from_records
 
 FORMAT = "qiskit-paraqnn-run"
 VERSION = 1
+REUSED_OPTIONS = ("kind", "bit", "times")
 _PACKAGES = (
     "qiskit-paraqnn",
     "qiskit",
@@ -47,8 +48,11 @@ class Run:
             while the jobs are still running.
         job_ids: The jobs that measured them.
         backend: The backend's name.
+        coupling: The backend's pairs of neighbours, for drawing a map.
         experiment: The type and qubits of the experiment, and of its components.
-        options: What the run and its analysis were asked for. Analysis reuses the `seed`.
+        options: What the run and its analysis were asked for. Analysis reuses `seed`, `kind`,
+            `bit` and `times`.
+        out_of_service: Qubits that were asked for, but that the backend could not run.
         notes: What was skipped or assumed on the way here.
         results: What the analysis found, one entry for each trace. Empty until then.
         versions: Of the packages that first saved the run.
@@ -59,8 +63,10 @@ class Run:
     records: Sequence[Record] = field(default=(), repr=False)
     job_ids: Sequence[str] = ()
     backend: str | None = None
+    coupling: Sequence[Sequence[int]] = field(default=(), repr=False)
     experiment: Mapping[str, Any] = field(default_factory=dict, repr=False)
     options: Mapping[str, Any] = field(default_factory=dict)
+    out_of_service: Sequence[int] = ()
     notes: Sequence[str] = ()
     results: Sequence[Mapping[str, Any]] = field(default=(), repr=False)
     versions: Mapping[str, str] = field(default_factory=dict, repr=False)
@@ -70,6 +76,8 @@ class Run:
     def measurements(self, options: ReadOptions | None = None) -> list[Measurement]:
         """Return one measurement for each qubit and experiment; a broken one costs no other."""
         options = options or ReadOptions()
+        unset = [name for name in REUSED_OPTIONS if getattr(options, name) is None]
+        options = replace(options, **{name: self.options.get(name) for name in unset})
         if not self.records and self.job_ids:
             raise InputError(
                 f"This run holds no counts, because its job had not finished. Fetch them with: "
@@ -96,9 +104,11 @@ class Run:
         try:
             with expecting("measured data"):
                 trace = trace_from_records(component.records, kind=kind, times=options.times)
+                notes = (*self.notes, *component.notes)
+                osc_freq = float(component.details.get("osc_freq") or 0) or None
         except InputError as error:
             return replace(found, error=str(error))
-        return replace(found, trace=trace)
+        return replace(found, trace=trace, notes=notes, osc_freq=osc_freq)
 
 
 def run_from_document(document: Mapping[str, Any]) -> Run:
@@ -112,7 +122,13 @@ def run_from_document(document: Mapping[str, Any]) -> Run:
     seed = run.options.get("seed", 0)
     if not isinstance(seed, int) or seed < 0:
         raise InputError(f"The saved seed must be a whole number, 0 or more: got {seed!r}.")
-    return replace(run, job_ids=tuple(map(str, run.job_ids)), notes=tuple(map(str, run.notes)))
+    return replace(
+        run,
+        job_ids=tuple(map(str, run.job_ids)),
+        coupling=[(int(first), int(second)) for first, second in run.coupling],
+        out_of_service=tuple(map(int, run.out_of_service)),
+        notes=tuple(map(str, run.notes)),
+    )
 
 
 def write_run(run: Run, path: Path) -> None:

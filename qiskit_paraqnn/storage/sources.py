@@ -70,7 +70,7 @@ def read(source: Any, options: ReadOptions) -> Run | list[Measurement]:
         return [Measurement(Trace(source.times, source.values, shots, kind, **extras), kind=kind)]
     if isinstance(source, Path):
         return _read_file(source, options)
-    if isinstance(source, dict):
+    if isinstance(source, dict | list):
         with expecting("job data"):
             return run_from_json(source)
     from . import live  # Loads Qiskit, which no file needs.
@@ -87,7 +87,9 @@ def load_run(source: Any) -> Run:
         source: A path to a saved run or a job's JSON, an ExperimentData, a job, a result or a
             job id.
     """
-    run = read(expand(source)[0] if not _is_folder(source) else Path(source), ReadOptions())
+    if isinstance(source, str | os.PathLike) and os.path.isdir(source):
+        raise InputError(f"{source} is a folder: give one file.")
+    run = read(expand(source)[0], ReadOptions())
     if not isinstance(run, Run):
         raise InputError("This is a table of values, not a run: `analyze` reads it.")
     return run
@@ -106,15 +108,10 @@ def save_run(source: Any, path: str | os.PathLike[str], results: Any = None) -> 
     """
     run = load_run(source)
     if results is not None:
-        seeds = {"seed": each.seed for each in results}
-        found = [each.to_dict() for each in results]
-        run = replace(run, results=found, options={**run.options, **seeds})
+        options = {**run.options, **(results[0].settings if results else {})}
+        run = replace(run, results=[each.to_dict() for each in results], options=options)
     write_run(run, Path(path))
     return run
-
-
-def _is_folder(source: Any) -> bool:
-    return isinstance(source, str | os.PathLike) and os.path.isdir(source)
 
 
 def _read_file(path: Path, options: ReadOptions) -> Run | list[Measurement]:

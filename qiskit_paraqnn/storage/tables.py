@@ -69,11 +69,13 @@ class _Layout:
 
 
 def _decode(data: bytes) -> str:
-    match = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10).best()
-    text = str(match or "\0")
-    if "\0" in text.rstrip("\0") or not match:
+    # A table has too few letters to judge by their looks, so valid Unicode always wins.
+    matches = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10)
+    match = min(matches, key=lambda each: each.encoding == "cp1252", default=None)
+    text = "" if match is None else str(match).rstrip("\0\x1a")
+    if not text or text.count("\0") > len(text) / 100:
         raise InputError("This is not a text table, JSON or npz. Save a spreadsheet as CSV first.")
-    return text.rstrip("\0\x1a").replace("\ufeff", "")
+    return text.replace("\ufeff", "")
 
 
 def _split(text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
@@ -108,8 +110,8 @@ def _find_layout(text: str) -> _Layout:
     scored = [found for delimiter in _DELIMITERS if (found := _try_delimiter(sample, delimiter))]
     if not scored:
         raise InputError(
-            "There are no rows with two or more numbers. A table needs a column of times and one "
-            "of values, with any units in the header and not in the cells."
+            f"No row has two or more numbers. A table needs a column of times and one of values, "
+            f"with any units in the header and not in the cells. This one starts: {sample[:60]!r}"
         )
     layout = max(scored, key=lambda found: found[0])[1]
     require_at_most(layout.width, _MAX_COLUMNS, "columns in the table")

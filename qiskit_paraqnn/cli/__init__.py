@@ -1,0 +1,54 @@
+"""The `paraqnn` command. Each subcommand loads torch and Qiskit only once it needs them."""
+
+from __future__ import annotations
+
+import os
+import sys
+from typing import Any
+
+import click
+
+from ..errors import ParaQNNError
+from .analyze import analyze
+from .measure import characterize, run
+from .simulate import simulate
+
+_INTERRUPTED = 130
+
+
+class _Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        from .console import printable, showing_warnings
+
+        try:
+            with showing_warnings():
+                return super().invoke(ctx)
+        except ParaQNNError as error:
+            raise click.ClickException(printable(error)) from None
+        except KeyboardInterrupt:
+            click.echo("Interrupted.", err=True)
+            ctx.exit(_INTERRUPTED)
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        try:
+            return super().__call__(*args, **kwargs)
+        except SystemExit as stop:
+            if stop.code != _INTERRUPTED:
+                raise
+            # Python would wait for qiskit-experiments' threads, and they for the queued job.
+            sys.stdout.flush()
+            os._exit(_INTERRUPTED)
+
+
+@click.group(
+    "paraqnn",
+    cls=_Commands,
+    commands=[run, characterize, analyze, simulate],
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+@click.version_option(package_name="qiskit-paraqnn")
+def main() -> None:
+    """Qubit coherence from measured data alone, with error bars and a verdict.
+
+    Start with `paraqnn run rabi`, which needs no account.
+    """

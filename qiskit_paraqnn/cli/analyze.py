@@ -1,0 +1,79 @@
+"""`paraqnn analyze`: files, folders and job ids."""
+
+from __future__ import annotations
+
+import os
+from typing import Any
+
+import click
+
+from ..errors import ParaQNNError
+from ..storage.measurement import PER_SECOND
+from .options import Kind, output_options, parse_times
+
+
+@click.command()
+@click.argument("paths", nargs=-1, metavar="[FILE|FOLDER]...")
+@click.option(
+    "--job",
+    "jobs",
+    multiple=True,
+    metavar="ID",
+    help="An IBM job, fetched with your saved account. Join the parts of one run with commas.",
+)
+@click.option("--kind", type=Kind(), help="What was measured, where the source does not say.")
+@click.option(
+    "--shots", type=click.IntRange(min=1), metavar="N", help="Shots per point of a table."
+)
+@click.option(
+    "--time-unit", type=click.Choice([*PER_SECOND, "dt"]), help="For times that come without one."
+)
+@click.option("--time-column", metavar="NAME", help="By name, or by position counted from 1.")
+@click.option("--value-column", metavar="NAME", help="By name, or by position counted from 1.")
+@click.option("--decimal", type=click.Choice([".", ","]), help="Settles numbers such as 1,024.")
+@click.option("--bit", type=click.IntRange(min=0), metavar="N", help="Bit to read; 0 is rightmost.")
+@click.option(
+    "--times",
+    metavar="TIMES",
+    help="A job's delays, one per circuit: 0,10,25us or 0:300us:51 or a file of them.",
+)
+@click.option("--dt", metavar="TIME", help="The backend's time step, such as 4ns.")
+@click.option(
+    "--seed", type=click.IntRange(min=0), metavar="N", help="[default: a saved run's own, or 0]"
+)
+@output_options
+def analyze(
+    paths: tuple[str, ...], jobs: tuple[str, ...], times: str | None, dt: str | None, **given: Any
+) -> None:
+    """Analyze tables, npz files, job downloads, saved runs or IBM jobs.
+
+    A file that cannot be read costs no other, and makes the exit status 1.
+    """
+    if not paths and not jobs:
+        raise click.UsageError("Give a file, a folder or --job ID.")
+    from .. import offline
+    from ..storage.sources import JobIds
+    from .console import progress
+    from .outputs import Outputs
+
+    outputs = Outputs.take_from(given)
+    sources = [*paths, *(JobIds(tuple(job.split(","))) for job in jobs)]
+    is_list = len(sources) > 1 or any(map(os.path.isdir, paths))
+    seconds = None if times is None else parse_times(times, "--times", given["time_unit"])
+    step = None if dt is None else parse_times(dt, "--dt")[0]
+    try:
+        with progress() as report:
+            outcomes = offline.analyze(
+                sources if is_list else sources[0],
+                times=seconds,
+                dt=step,
+                curve_fit=outputs.curve_fit,
+                progress=report,
+                **given,
+            )
+    except ParaQNNError as error:
+        if is_list:
+            raise
+        outputs.fail(str(sources[0]), error)
+    else:
+        outputs.deliver(outcomes, is_list=is_list)

@@ -1,0 +1,101 @@
+"""Results as tables for the terminal."""
+
+from __future__ import annotations
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from ..offline import Outcome
+from ..result import Estimate
+from ..units import format_quantity
+from .console import printable
+from .device import DeviceView
+
+_STYLES = {"good": "green", "bad": "red", "failed": "bold red", "out of service": "dim"}
+
+
+def show_trace(console: Console, outcome: Outcome) -> None:
+    """Print one trace's estimates beside the standard fit's, then its findings and reasons."""
+    result = outcome.result
+    if result is None:
+        return
+    points = f"{result.trace.times.size:,} points"
+    _line(console, f"{outcome.source}: {', '.join(filter(None, (outcome.label, points)))}", "bold")
+    fit = outcome.standard_fit.estimates if outcome.standard_fit else None
+    table = _table("", "ParaQNN", "", *(() if fit is None else ("Standard fit", "")))
+    for name, estimate in result.estimates.items():
+        beside = () if fit is None else _with_verdict(fit.get(name))
+        table.add_row(name, *_with_verdict(estimate), *beside)
+    console.print(table)
+    if result.switch_times:
+        times = ", ".join(format_quantity(time, "s") for time in result.switch_times)
+        _line(console, f"Switches: {times}")
+    for finding in result.findings:
+        _line(console, f"Seen: {finding}")
+    for reason in result.reasons:
+        _line(console, f"Bad: {reason}", "red")
+    for note in outcome.notes:
+        _line(console, f"Note: {note}", "yellow")
+    if outcome.kind is None:
+        _line(console, "Note: --kind would name the estimates and inform the verdict.", "dim")
+    console.print()
+
+
+def show_device(console: Console, device: DeviceView) -> None:
+    """Print a line for each qubit, then why any of them is not good."""
+    _line(console, device.name, "bold")
+    # A column for each standard fit suits one kind; for more, the report has them.
+    is_one_kind = len({each.kind for each in device.outcomes}) == 1
+    compared = (
+        device.columns[:1]
+        if is_one_kind and any(each.standard_fit for each in device.outcomes)
+        else []
+    )
+    fits = [f"{name}, standard fit" for name in compared]
+    table = _table("Qubit", *device.columns, *fits, "Verdict", "Seen")
+    for row in device.rows:
+        fit = row.outcomes[0].standard_fit if row.outcomes else None
+        table.add_row(
+            str(row.qubit),
+            *(_marked(row.estimates.get(name)) for name in device.columns),
+            *(_marked(fit.estimates.get(name) if fit else None) for name in compared),
+            Text(row.quality, _STYLES[row.quality]),
+            ", ".join(row.seen),
+        )
+    console.print(table)
+    _line(console, device.summary)
+    for outcome in device.outcomes:
+        for reason in outcome.result.reasons if outcome.result else ():
+            _line(console, f"Bad: {outcome.label}: {reason}", "red")
+    for row in device.rows:
+        for flag in row.flags:
+            _line(console, f"Note: qubit {row.qubit}: {flag}", "yellow")
+    for note in dict.fromkeys(note for each in device.outcomes for note in each.notes):
+        _line(console, f"Note: {note}", "yellow")
+    console.print()
+
+
+def _table(*headings: str) -> Table:
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    for heading in headings:
+        # A number cut short would mislead.
+        table.add_column(heading, overflow="fold")
+    return table
+
+
+def _line(console: Console, text: str, style: str = "") -> None:
+    console.print(Text(printable(text), style), soft_wrap=True)
+
+
+def _with_verdict(estimate: Estimate | None) -> tuple[str, Text]:
+    if estimate is None:
+        return "", Text()
+    return str(estimate), Text(estimate.quality, _STYLES[estimate.quality])
+
+
+def _marked(estimate: Estimate | None) -> Text:
+    if estimate is None:
+        return Text("–")
+    return Text(f"{estimate} (bad)", "red") if estimate.reasons else Text(str(estimate))

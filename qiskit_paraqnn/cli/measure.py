@@ -1,0 +1,81 @@
+"""`paraqnn run` and `paraqnn characterize`: their options."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from .options import Kind, output_options, parse_qubits, stacked
+
+_QUBITS_HELP = "'all', or a list such as 0,3,10-20."
+
+_backend_options = stacked(
+    click.option(
+        "--backend",
+        metavar="NAME",
+        help="ibm_NAME, with your saved account, or a simulated fake such as fake_fez.",
+    ),
+    click.option(
+        "--calibration",
+        type=click.Path(dir_okay=False, path_type=Path),
+        help="A calibration profile to simulate.  [default: a bundled qubit]",
+    ),
+    click.option(
+        "--shots", type=click.IntRange(min=1), metavar="N", help="Per circuit.  [default: 1024]"
+    ),
+    click.option(
+        "--seed",
+        type=click.IntRange(0, 2**31 - 1),
+        metavar="N",
+        help="Makes simulated shots repeatable.",
+    ),
+    click.option(
+        "--dry-run", is_flag=True, help="Check the limits and the QPU time; submit nothing."
+    ),
+)
+
+
+@click.command()
+@click.argument("kind", type=Kind())
+@click.option("--qubit", type=click.IntRange(min=0), metavar="N", help="[default: the first]")
+@click.option("--qubits", metavar="LIST", help=f"Several at once: {_QUBITS_HELP}")
+@_backend_options
+@click.option("--fractional", is_flag=True, help="Drive an IBM device with its fractional rx gate.")
+@output_options
+def run(kind: str, qubit: int | None, qubits: str | None, **given: Any) -> None:
+    """Measure one experiment, save the counts, and analyze them.
+
+    With no options it runs on a simulated qubit, and needs no account.
+    """
+    if qubit is not None and qubits is not None:
+        raise click.UsageError("Give --qubit or --qubits, not both.")
+    if qubits is None:
+        _measure((kind,), None if qubit is None else [qubit], is_device=False, **given)
+    else:
+        _measure((kind,), parse_qubits(qubits), is_device=True, **given)
+
+
+@click.command()
+@click.option(
+    "--qubits", "--qubit", default="all", metavar="LIST", help=f"{_QUBITS_HELP}  [default: all]"
+)
+@_backend_options
+@output_options
+def characterize(qubits: str, **given: Any) -> None:
+    """Measure T1, T2* and T2 across a device.
+
+    Writes a device map, an HTML report and a calibration profile.
+    """
+    _measure(("t1", "ramsey", "hahn"), parse_qubits(qubits), is_device=True, **given)
+
+
+def _measure(kinds: tuple[str, ...], qubits: list[int] | None, **given: Any) -> None:
+    if given["backend"] and given["calibration"]:
+        raise click.UsageError("Give --backend or --calibration, not both.")
+    from .outputs import Outputs
+    from .submission import Request, carry_out
+
+    outputs = Outputs.take_from(given)
+    carry_out(Request(kinds, qubits, **given), outputs)

@@ -1,0 +1,159 @@
+"""From a request to saved counts, in an order that never loses a job."""
+
+from __future__ import annotations
+
+import json
+import secrets
+import time
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import click
+from qiskit import QiskitError
+
+from ..devices import backend_by_name, backend_from_profile
+from ..errors import InputError, ParaQNNError
+from ..experiments import EXPERIMENTS, ParaQNNDevice, wait_for_counts
+from ..experiments.submission import DEFAULT_SHOTS
+from ..offline import analyze
+from ..storage.files import unused_path
+from ..storage.live import coupling_of
+from ..storage.runs import Run
+from ..storage.sources import load_run, save_run
+from .console import job_progress, progress, say
+from .outputs import Outputs
+
+
+@dataclass(frozen=True)
+class Request:
+    """What to measure, and where. `qubits` is None for all of a device, or the first of one."""
+
+    kinds: tuple[str, ...]
+    qubits: list[int] | None
+    is_device: bool
+    backend: str | None
+    calibration: Path | None
+    shots: int | None
+    seed: int | None
+    dry_run: bool
+    fractional: bool = False
+
+    @property
+    def is_hardware(self) -> bool:
+        """Whether the job costs QPU time, and outlives this process."""
+        return (self.backend or "").lower().startswith("ibm_")
+
+
+def carry_out(request: Request, outputs: Outputs) -> None:
+    """Submit the experiment, save its counts, analyze them, and add the results to the file."""
+    backend = _backend(request)
+    # Drawn here, so that the saved run can say how to get the same shots again.
+    shot_seed = secrets.randbits(30) if request.seed is None else request.seed
+    experiment = _experiment(request, backend, shot_seed)
+    if request.dry_run or request.is_hardware:
+        plan = experiment.plan()
+        say(f"{backend.name}: {plan}")
+    if request.dry_run:
+        if outputs.as_json:
+            click.echo(json.dumps({"backend": backend.name, **asdict(plan)}, indent=2))
+        else:
+            click.echo("Dry run: nothing was submitted.")
+        return
+
+    run = Run(
+        backend=backend.name,
+        coupling=coupling_of(backend),
+        out_of_service=tuple(getattr(experiment, "skipped", ())),
+        options=_recorded_options(request, experiment, shot_seed),
+    )
+    name = request.kinds[0].replace("_", "-") if len(request.kinds) == 1 else "characterize"
+    path = unused_path(outputs.folder, f"paraqnn-{name}-{time.strftime('%Y%m%d-%H%M%S')}", ".json")
+    # A folder that cannot be written to must come to light before any QPU time is spent.
+    save_run(run, path)
+    run, failures = _measure(experiment, run, path, request.is_hardware)
+
+    with progress() as report:
+        try:
+            outcomes = analyze(run, curve_fit=outputs.curve_fit, progress=report)
+        except InputError as error:
+            raise InputError(f"{error} The counts are in {path}.") from None
+    outcomes = [replace(each, source=str(path)) for each in outcomes]
+    save_run(run, path, outcomes)
+    outputs.deliver(outcomes, is_list=request.is_device, backend=backend, failures=failures)
+
+
+def _backend(request: Request) -> Any:
+    if request.fractional and not request.is_hardware:
+        raise InputError("--fractional is for ibm_NAME. A simulator uses rx whenever it has one.")
+    if request.backend:
+        return backend_by_name(request.backend, fractional=request.fractional)
+    return backend_from_profile(request.calibration)
+
+
+def _experiment(request: Request, backend: Any, shot_seed: int) -> Any:
+    if request.is_device:
+        experiment = ParaQNNDevice(request.qubits, backend=backend, kinds=request.kinds)
+        for reason in experiment.skipped.values():
+            say(reason)
+    else:
+        first = min(qubit for (qubit,) in backend.target["measure"] or [(0,)])
+        qubit = request.qubits[0] if request.qubits else first
+        experiment = EXPERIMENTS[request.kinds[0]](qubit=qubit, backend=backend)
+    experiment.set_run_options(shots=request.shots or DEFAULT_SHOTS)
+    if not request.is_hardware:
+        experiment.set_run_options(seed_simulator=shot_seed)
+    return experiment
+
+
+def _recorded_options(request: Request, experiment: Any, shot_seed: int) -> dict[str, Any]:
+    """Name each option that is saved, so that no account detail can slip into the file."""
+    return {
+        "kinds": request.kinds,
+        "qubits": list(experiment.physical_qubits),
+        "shots": experiment.run_options.shots,
+        "calibration": request.calibration and request.calibration.name,
+        "fractional": request.fractional,
+        "seed_simulator": None if request.is_hardware else shot_seed,
+        "seed": 0,
+    }
+
+
+def _measure(experiment: Any, run: Run, path: Path, is_hardware: bool) -> tuple[Run, list[str]]:
+    """Return the run with its counts, and a sentence for each job that failed."""
+    try:
+        data = experiment.run(analysis=None)
+    except BaseException as error:
+        path.unlink()
+        # These name the jobs that did get through.
+        for note in getattr(error, "__notes__", ()):
+            say(note)
+        if isinstance(error, QiskitError):
+            raise ParaQNNError(f"The job was not accepted: {error.message}") from None
+        raise
+    job_ids = tuple(data.job_ids)
+    recover = f"paraqnn analyze --job {','.join(job_ids)}"
+    if is_hardware:
+        say(f"Job id: {', '.join(job_ids)}")
+        say(f"It keeps running if you stop here. Get its result at any time with: {recover}")
+    try:
+        run = save_run(replace(run, job_ids=job_ids), path)
+        with job_progress(is_hardware) as report:
+            failures = wait_for_counts(data, report)
+    except BaseException as error:
+        if not is_hardware:
+            path.unlink()
+        elif isinstance(error, KeyboardInterrupt):
+            say(f"The job is still with IBM. Get its result with: {recover}")
+        elif isinstance(error, QiskitError | OSError):
+            raise ParaQNNError(
+                f"Lost touch with IBM ({type(error).__name__}). Get the result with: {recover}"
+            ) from None
+        raise
+    for failure in failures:
+        say(f"Error: {failure}")
+    measured = load_run(data)
+    run = replace(run, records=measured.records, experiment=measured.experiment, notes=failures)
+    run = save_run(run, path)
+    say(f"Saved the counts in {path}")
+    return run, failures

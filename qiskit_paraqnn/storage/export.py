@@ -1,0 +1,72 @@
+"""Results as CSV, in seconds and hertz."""
+
+from __future__ import annotations
+
+import csv
+import io
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from ..result import Reconstruction
+from .files import write_atomically
+
+Row = Sequence[Any]
+
+
+def trajectory_rows(result: Reconstruction) -> Iterator[Row]:
+    """Yield a header and one row for each point. The table reader takes it back."""
+    trace = result.trace
+    low, high = result.band(trace.times)
+    half_width = (high - low) / 2
+    columns = {
+        "time_s": trace.times,
+        "value": trace.values,
+        "shots": None if trace.shots is None else trace.shots.round().astype(int),
+        "polarity": None if trace.is_sweep.all() else trace.polarity.astype(int),
+        "coherent": result.coherent,
+        "band_low": result.coherent - half_width,
+        "band_high": result.coherent + half_width,
+        "noise": result.noise,
+    }
+    present = {name: each.tolist() for name, each in columns.items() if each is not None}
+    yield list(present)
+    yield from zip(*present.values(), strict=True)
+
+
+def estimate_rows(outcomes: Iterable[Mapping[str, Any]]) -> Iterator[Row]:
+    """Yield a header and one row for each estimate of each `Outcome.to_dict()`."""
+    about = ("source", "qubit", "part", "kind")
+    own = ("value", "stderr", "unit", "quality", "lower_limit")
+    standard = ("value", "stderr", "quality")
+    yield [*about, "name", *own, *(f"curve_fit_{key}" for key in standard), "findings", "reasons"]
+    for outcome in outcomes:
+        findings = " ".join(each["message"] for each in outcome.get("findings", ()))
+        failure = {None: {"quality": "failed", "reasons": [outcome["error"]]}}
+        for name, estimate in (failure if outcome["error"] else outcome["estimates"]).items():
+            fit = outcome["curve_fit"].get(name, {})
+            yield [
+                *map(outcome.get, about),
+                name,
+                *map(estimate.get, own),
+                *map(fit.get, standard),
+                findings,
+                " ".join(estimate["reasons"]),
+            ]
+
+
+def write_csv(path: Path, rows: Iterable[Row]) -> None:
+    """Write rows to a new file, so that a spreadsheet shows their text and never runs it."""
+    text = io.StringIO()
+    csv.writer(text).writerows(map(_as_text, row) for row in rows)
+    # Excel needs the byte-order mark to read "µs"; plain numbers are better off without it.
+    encoding = "ascii" if text.getvalue().isascii() else "utf-8-sig"
+    write_atomically(path, text.getvalue().encode(encoding, "replace"))
+
+
+def _as_text(cell: Any) -> Any:
+    if not isinstance(cell, str):
+        return cell
+    # Where the list separator is a semicolon, a spreadsheet starts a new cell after one.
+    return re.sub(r"(^|[;\t\r\n])(?=[\s\"]*[=+\-@])", r"\1'", cell)
