@@ -3,6 +3,7 @@
 from ..network.contradiction import contradiction
 from .losses import experimental_loss, supervised_loss
 from .network import PublishedNetwork
+from .reconstruction import reconstruct_published
 from .settings import PAPER_SETTINGS, PublishedSettings
 from .training import History, train_network
 from .weights import load_network, save_network
@@ -15,6 +16,7 @@ __all__ = [
     "contradiction",
     "experimental_loss",
     "load_network",
+    "reconstruct_published",
     "save_network",
     "supervised_loss",
     "train_network",

@@ -1,5 +1,6 @@
 """The network as published: dialetheist layers fed with plain time."""
 
+import math
 from itertools import pairwise
 
 import numpy as np
@@ -11,10 +12,11 @@ from ..network.layers import dialetheist, raw_alpha_for
 from .settings import PublishedSettings
 
 _POINTS_AT_ONCE = 4096
+_INITIAL_FALSITY = 0.1
 
 
 class DialetheistLayer(nn.Module):
-    """The weights of one layer, laid out as `network.layers.dialetheist` takes them."""
+    """`network.layers.dialetheist`, with weights of its own."""
 
     def __init__(self, inputs: int, units: int, alpha: float, generator: torch.Generator) -> None:
         super().__init__()
@@ -27,6 +29,9 @@ class DialetheistLayer(nn.Module):
         self.weight = uniform(2 * inputs)
         self.bias = uniform(1)
         self.raw_alpha = nn.Parameter(torch.full((1, 1), raw_alpha_for(alpha), dtype=torch.float32))
+
+    def forward(self, state: Tensor, sharpness: float) -> Tensor:
+        return dialetheist(state, self.weight, self.bias, self.raw_alpha, sharpness)
 
 
 class PublishedNetwork(nn.Module):
@@ -48,6 +53,12 @@ class PublishedNetwork(nn.Module):
         ]
         for index, layer in enumerate(self.layers):
             self.add_module(f"layer{index}", layer)
+        # The outputs start near t = 1/2 and a small f. From f = 1/2, the first steps lower z_f,
+        # which alpha turns into a truth stuck at 1: a third of all seeds stalled that way.
+        with torch.no_grad():
+            z_falsity = math.log(_INITIAL_FALSITY / (1 - _INITIAL_FALSITY)) / settings.sharpness
+            self.layers[-1].weight.mul_(0.1)
+            self.layers[-1].bias[0] = z_falsity * torch.tensor([settings.initial_alpha, 1.0])
 
     @property
     def alphas(self) -> np.ndarray:
@@ -59,9 +70,7 @@ class PublishedNetwork(nn.Module):
         """Return truth and falsity for `time`, shape `(n,)`. The paper gives it in microseconds."""
         state = input_state(time)
         for layer in self.layers:
-            state = dialetheist(
-                state, layer.weight, layer.bias, layer.raw_alpha, self.settings.sharpness
-            )
+            state = layer(state, self.settings.sharpness)
         return state[:, 0], state[:, 1]
 
     @torch.no_grad()

@@ -14,6 +14,7 @@ from torch import Tensor
 
 from ..errors import InputError, ParaQNNError
 from .backpropagation import backpropagate
+from .falsity import settle_falsity
 from .losses import experimental_loss, supervised_loss
 from .network import PublishedNetwork
 
@@ -40,6 +41,8 @@ def train_network(
     seed: int = 0,
 ) -> History:
     """Train `network` in place, as its `settings` say.
+
+    Adam's loss spikes now and then, so the network keeps the weights of its best epoch.
 
     Args:
         network: The network to train.
@@ -79,6 +82,7 @@ def train_network(
         return total.item() / order.numel()
 
     epochs, losses, alphas = settings.epochs_for(points.shape[1]), [], []
+    best: dict[str, Tensor] = {}
     with _progress_bar(shown=settings.progress) as bar:
         task = bar.add_task("Training", total=epochs)
         for epoch in range(epochs):
@@ -89,8 +93,13 @@ def train_network(
                     f"that the values are probabilities."
                 )
             alphas.append(network.alphas)
+            if losses[-1] <= min(losses):
+                best = {name: weight.clone() for name, weight in network.state_dict().items()}
             plateau.step(losses[-1])
             bar.update(task, advance=1, description=f"Loss {losses[-1]:.2e}")
+    network.load_state_dict(best)
+    if clean is None:
+        settle_falsity(network, points[0], points[1], loss)
     return History(np.array(losses), np.array(alphas, dtype=float))
 
 

@@ -12,6 +12,7 @@ from qiskit_paraqnn.published import (
     train_network,
 )
 from qiskit_paraqnn.published.backpropagation import backpropagate
+from qiskit_paraqnn.simulation import simulate
 
 TIME = np.linspace(0, 4, 200)
 CLEAN = 0.1 + 0.8 * np.exp(-TIME)
@@ -47,14 +48,22 @@ def test_written_out_gradient_equals_autograd(options):
 
 @pytest.mark.parametrize("clean", [CLEAN, None], ids=["supervised", "experimental"])
 def test_truth_learns_the_signal_and_falsity_the_size_of_the_noise(clean):
-    network, history = train(clean=clean, epochs=1200, learning_rate=1e-2)
+    network, history = train(clean=clean, epochs=800, learning_rate=1e-2)
     truth, falsity = network.predict(TIME)
     assert np.mean((truth - CLEAN) ** 2) < 0.05**2 / 10
     assert falsity.mean() == pytest.approx(0.05 * np.sqrt(2 / np.pi), rel=0.2)
-    assert history.loss.shape == (1200,)
+    assert history.loss.shape == (800,)
     assert history.loss[-1] < history.loss[0] / 10
-    assert history.alpha[-1] == pytest.approx(network.alphas)
+    assert history.alpha[history.loss.argmin()] == pytest.approx(network.alphas)
     assert np.abs(history.alpha[-1] - 6).max() > 0.05
+
+
+@pytest.mark.parametrize("seed", [2, 4, 5])
+def test_truth_does_not_saturate_in_the_first_steps(seed):
+    rabi = simulate("rabi", n_points=2000)
+    network = PublishedNetwork(PublishedSettings(epochs=8), seed=seed)
+    train_network(network, rabi.times * 1e6, rabi.measured, clean=rabi.ideal, seed=seed)
+    assert network.predict(rabi.times * 1e6)[0].mean() == pytest.approx(0.5, rel=0.2)
 
 
 def test_seed_fixes_the_result_and_global_randomness_is_left_alone():
