@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any, TypeVar
 
 import numpy as np
 
 from .errors import InputError
 from .trace import Trace
+
+Time = TypeVar("Time", float, np.ndarray)
 
 # A raw signal is mapped onto this much of [0, 1], which leaves room for a decay that is cut short.
 RAW_RANGE = 0.3
@@ -63,10 +66,18 @@ class Sweep:
             raise InputError("Every stage of `schedule` must overlap the measured times.")
         return sweep
 
+    def thinned(self, points: int) -> Sweep:
+        """Return about this many of the points, taken unevenly so that no tone is aliased."""
+        edges = np.linspace(0, self.x.size, points + 1).astype(int)
+        kept = np.random.default_rng(0).integers(edges[:-1], edges[1:])
+        per_point = ("x", "y", "inverse_shots", "polarity", "clipped", "order")
+        changes: dict[str, Any] = {name: getattr(self, name)[kept] for name in per_point}
+        return replace(self, **changes)
+
     @cached_property
     def distinct(self) -> np.ndarray:
-        """The distinct times that carry signal."""
-        x = self.x[self.polarity != 0]
+        """The distinct times that carry signal, in the whole trace."""
+        x = np.sort(self.scaled(self.trace.times[self.trace.polarity != 0]))
         # Times that differ by rounding alone are one time.
         return x[np.diff(x, prepend=-1) > 1e-12]
 
@@ -108,7 +119,7 @@ class Sweep:
         """Whether the schedule says that gates drive a segment."""
         return bool(self.trace.schedule and self.trace.schedule[segment].frequency)
 
-    def scaled(self, time: float) -> float:
+    def scaled(self, time: Time) -> Time:
         return (time - self.start) / self.span
 
     def seconds(self, x: float) -> float:

@@ -68,7 +68,7 @@ def extensions(symptoms: Symptoms) -> Iterator[Rival]:
     rival = symptoms.fit.rival
     if rival.carriers:
         yield from _livelier(symptoms)
-    if not symptoms.sweep.trace.schedule and rival.noise in ("white", "bursts", "uneven"):
+    if not symptoms.sweep.trace.schedule:
         yield from _shifted_switches(rival)
     if len(rival.carriers) >= MOST_CARRIERS:
         return
@@ -76,11 +76,15 @@ def extensions(symptoms: Symptoms) -> Iterator[Rival]:
     for _, tone in symptoms.tones:
         yield from (edits.with_carriers(base, [tone]) for base in bases)
     for segment, stretch in enumerate(symptoms.stretches):
-        tones = rival.tones(segment)
-        if not rival.decays(segment):
+        tones, decays = rival.tones(segment), rival.decays(segment)
+        if not decays:
             decay = stretch.best_decay()
-            if stretch.significance(decay) > 8:
+            # Drift would make any decay look significant, and can also hide one.
+            if not tones if symptoms.drift else stretch.significance(decay) > 8:
                 yield edits.with_carriers(rival, [decay.carrier])
+        elif len(decays) == 2 and (symptoms.is_misfit or symptoms.fit.outlier[0] > 0.5):
+            quickest = max(decays, key=lambda each: each.rate)
+            yield edits.with_carriers(rival, [Carrier(segment, 5 * quickest.rate)])
         if len(tones) > 1 and symptoms.is_misfit:
             strongest = max(tones, key=lambda each: each.amplitude)
             yield edits.with_carriers(rival, _split_tone(strongest, stretch.length), [strongest])
@@ -117,7 +121,8 @@ def _livelier(symptoms: Symptoms) -> Iterator[Rival]:
         if count := _MORE_MODES.get(len(rival.phase)):
             yield edits.with_modes(rival, "phase", count)
         # Under a plain decay, a moving baseline could not be told from the decay itself.
-        if len(rival.baseline) < 8 and (symptoms.correlation > 2 or rival.baseline):
+        is_called_for = symptoms.correlation > 2 or rival.baseline
+        if is_called_for and len(rival.baseline) < 8 and not rival.switches:
             yield edits.with_modes(rival, "baseline", 8 if rival.baseline else 3)
 
 
@@ -139,6 +144,8 @@ def _fresh_starts(symptoms: Symptoms) -> Iterator[Rival]:
 
 def _shifted_switches(rival: Rival) -> Iterator[Rival]:
     """Yield switches moved along the fringes beside them, each of which is a local optimum."""
+    # A burst is what a misplaced switch looks like.
+    noise = "white" if rival.noise in ("bursts", "uneven") else rival.noise
     for index, time in enumerate(rival.switches):
         (earliest, _), (_, latest) = rival.limits(index), rival.limits(index + 1)
         for tone in rival.tones(index)[:1] + rival.tones(index + 1)[:1]:
@@ -146,7 +153,7 @@ def _shifted_switches(rival: Rival) -> Iterator[Rival]:
                 moved = time + turns * math.tau / tone.frequency
                 if earliest + 0.02 < moved < latest - 0.02:
                     switches = (*rival.switches[:index], moved, *rival.switches[index + 1 :])
-                    yield Rival(rival.carriers, switches)
+                    yield Rival(rival.carriers, switches, noise=noise)
 
 
 def _simpler(rival: Rival, sweep: Sweep) -> Iterator[Rival]:

@@ -15,6 +15,7 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
+from ..network.plausibility import shape_cost
 from ..network.rival import Rival
 from ..network.truth import CENTRE
 from ..sweep import Sweep
@@ -30,6 +31,9 @@ _CLOSE = 3.0
 # cover for a truth channel that is only half built.
 _PROMISING = 12.0
 _HOPELESS = 8.0
+_OUTCLASSED = 40.0
+# A long trace is first searched on this many of its points, where wrong turns are cheap.
+_SCOUTING_POINTS = 1000
 
 
 class Outcome(NamedTuple):
@@ -59,8 +63,16 @@ def run_together(searches: Sequence[Search], device: torch.device) -> list[Outco
 
 def search(sweep: Sweep, modes: np.ndarray, allowed: Callable[[Rival], bool]) -> Search:
     """Improve on the best rivals one change at a time, until the evidence stops paying."""
-    frontier = _Frontier(sweep, modes, allowed)
-    jobs = list(frontier.jobs(moves.first_rivals(sweep)))
+    is_long = sweep.x.size > 2 * _SCOUTING_POINTS
+    frontier = _Frontier(sweep.thinned(_SCOUTING_POINTS) if is_long else sweep, modes, allowed)
+    losses = yield from _climb(frontier, list(frontier.jobs(moves.first_rivals(frontier.sweep))))
+    if is_long:
+        frontier, jobs = frontier.handed_over_to(sweep)
+        losses = yield from _climb(frontier, jobs)
+    return Outcome(frontier.fits, np.minimum.accumulate(losses))
+
+
+def _climb(frontier: _Frontier, jobs: list[Job]) -> Generator[list[Job], list[Fit], list[float]]:
     losses: list[float] = []
     for round_number in range(_MOST_ROUNDS):
         fits = yield jobs
@@ -69,7 +81,7 @@ def search(sweep: Sweep, modes: np.ndarray, allowed: Callable[[Rival], bool]) ->
         jobs = list(frontier.next_jobs(may_switch=round_number > 0))
         if not jobs:
             break
-    return Outcome(frontier.fits, np.minimum.accumulate(losses))
+    return losses
 
 
 class _Frontier:
@@ -82,6 +94,22 @@ class _Frontier:
         self._symptoms: dict[Fit, Symptoms] = {}
         self._extended: set[Fit] = set()
         self._cut: set[tuple] = set()
+        # For each noise process: how far behind it was when last tried, and behind what evidence.
+        self._outclassed: dict[str, tuple[float, float]] = {}
+
+    def handed_over_to(self, sweep: Sweep) -> tuple[_Frontier, list[Job]]:
+        """Continue on all the points from the best rivals, without trying again those that failed."""
+        successor, best = _Frontier(sweep, self.modes, self.allowed), self.fits[0]
+        successor._outclassed = {
+            noise: (math.inf, 0.0)
+            for noise in self._outclassed
+            if self._is_outclassed(noise) and noise != "telegraph"
+        }
+        for fit in self.fits:
+            if fit.log_evidence < best.log_evidence - _PROMISING:
+                successor._tried[_form(fit.rival)] += [fit.job.rival, fit.rival]
+        close = [fit for fit in self.fits[:3] if fit.log_evidence >= best.log_evidence - _CLOSE]
+        return successor, list(successor.jobs(replace(fit.rival, noise_state=()) for fit in close))
 
     def add(self, fits: list[Fit]) -> None:
         for fit in fits:
@@ -95,10 +123,25 @@ class _Frontier:
             elif fit.log_evidence > twins[0].log_evidence + 0.1:
                 self.fits[self.fits.index(twins[0])] = fit
         self.fits.sort(key=_evidence, reverse=True)
+        best = self.fits[0].log_evidence
+        for noise in {fit.rival.noise for fit in fits}:
+            own = next(fit for fit in self.fits if fit.rival.noise == noise)
+            self._outclassed[noise] = (best - own.log_evidence, best)
+
+    def _is_outclassed(self, noise: str) -> bool:
+        """Whether a noise process lost by more than the truth channel has gained since."""
+        if noise not in self._outclassed:
+            return False
+        deficit, best_then = self._outclassed[noise]
+        return deficit > _OUTCLASSED + 4 * (self.fits[0].log_evidence - best_then)
 
     def jobs(self, rivals: Iterable[Rival], parent: Fit | None = None) -> Iterator[Job]:
         """Yield jobs for those rivals that are allowed and have not been tried."""
         for rival in filter(self.allowed, rivals):
+            # Plain noise is back in the running as soon as the missing dynamics are found.
+            may_recover = rival.noise == "white" and self.sweep.x.size <= 2 * _SCOUTING_POINTS
+            if self.fits and not may_recover and self._is_outclassed(rival.noise):
+                continue
             tried = self._tried[_form(rival)]
             if any(_is_near(rival, other) for other in tried):
                 continue
@@ -121,7 +164,19 @@ class _Frontier:
             *[fit for fit in hopeful if fit.rival.noise == "white"][:1],
             *[fit for fit in hopeful if fit.rival.switches][:1],
         ]
-        close = [fit for fit in hopeful[:3] if fit.log_evidence > best.log_evidence - _CLOSE]
+        # An implausible shape that fits well points to a plausible one that has not been tried.
+        close = [
+            fit
+            for fit in self.fits[:3]
+            if fit.log_evidence + shape_cost(fit.rival, self.sweep) > best.log_evidence - _CLOSE
+        ]
+        close += [
+            fit
+            for fit in hopeful
+            if fit.rival.noise == "drift"
+            and best.rival.noise == "white"
+            and not best.rival.is_textbook
+        ][:1]
         for fit in leaders + close:
             if not math.isfinite(fit.log_evidence):
                 continue
@@ -131,7 +186,10 @@ class _Frontier:
             if fit in leaders and fit not in self._extended:
                 self._extended.add(fit)
                 yield from self.jobs(moves.extensions(self._symptoms[fit]), fit)
-                if fit.rival.noise == "telegraph":
+                if (
+                    fit.rival.noise == "telegraph"
+                    and fit.rival.noise_state[4] * self.sweep.x.size < 50
+                ):
                     yield from self._relevelled(fit)
         if may_switch and not self.sweep.trace.schedule and best in self._symptoms:
             yield from self._switch_jobs(self._symptoms[best])

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -32,6 +33,8 @@ class Stretch:
     x: np.ndarray
     y: np.ndarray
     weights: np.ndarray
+    colour: Callable[[np.ndarray], np.ndarray] | None = None
+    """How much louder the noise is at each frequency than `weights` say."""
 
     @classmethod
     def of(
@@ -90,7 +93,7 @@ class Stretch:
         doubled = np.where(4 * bins > size, doubled, doubled.conj())
         gains = 2 * (norm * np.abs(overlap) ** 2 - (doubled * overlap**2).real)
         gains /= 1.02 * norm**2 - np.abs(doubled) ** 2 + 1e-300
-        best = gains.max(axis=0)
+        best = gains.max(axis=0) / (self.colour(frequencies) if self.colour else 1)
         padded = np.concatenate([[-1], best, [-1]])
         peaks = np.flatnonzero((best > padded[:-2]) & (best >= padded[2:]))
         return [

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import math
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 
+from ..noise import PROCESSES, Drift
 from ..training.readouts import Fit
 from .spectrum import Candidate, Stretch
 
@@ -17,11 +19,19 @@ class Symptoms:
     def __init__(self, fit: Fit) -> None:
         self.fit, self.sweep = fit, fit.job.sweep
         self.scores = (fit.residual * np.sqrt(fit.weights)).clip(-3, 3)
+        process = PROCESSES[fit.rival.noise]
+        self.drift = process if issubclass(process, Drift) else None
 
     @cached_property
     def correlation(self) -> float:
-        """How much neighbouring residuals resemble each other."""
-        return _neighbour_score(self.scores)
+        """How much neighbouring residuals resemble each other, where the noise should not."""
+        if self.drift:
+            return 0.0
+        score = _neighbour_score(self.scores)
+        if self.fit.outlier.sum() < 3 and self.fit.rival.noise != "bursts":
+            return score
+        # What passed for outliers or a burst may all lie on one side.
+        return max(score, _neighbour_score(self.fit.residual))
 
     @cached_property
     def clustering(self) -> float:
@@ -46,10 +56,19 @@ class Symptoms:
     @cached_property
     def stretches(self) -> list[Stretch]:
         rival, fit = self.fit.rival, self.fit
-        return [
+        stretches = [
             Stretch.of(self.sweep, segment, rival.limits(segment), fit.residual, fit.weights)
             for segment in rival.segments
         ]
+        return (
+            [replace(each, colour=self._colour) for each in stretches] if self.drift else stretches
+        )
+
+    def _colour(self, frequencies: np.ndarray) -> np.ndarray:
+        assert self.drift
+        state, total = self.fit.rival.noise_state, 1 / self.fit.weights.mean()
+        drift = self.drift.spectrum(state, frequencies, self.sweep.x.size)
+        return (max(total - sum(state[3:]), 0.1 * total) + drift) / total
 
     @cached_property
     def tones(self) -> list[Candidate]:
@@ -58,7 +77,7 @@ class Symptoms:
             tone
             for stretch in self.stretches
             for tone in stretch.best_tones(2)
-            if stretch.significance(tone) > 2 * math.log(stretch.x.size) + 5
+            if stretch.significance(tone) > 2 * math.log(1 + stretch.length / self.sweep.step) + 5
         ]
 
     @property

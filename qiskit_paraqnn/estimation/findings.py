@@ -112,7 +112,7 @@ def _noise_process(fit: Fit, sweep: Sweep) -> Finding | None:
             flip_chance=state[4],
         )
     if noise in ("drift", "wander"):
-        rms = sweep.gain * math.sqrt(state[3])
+        rms = sweep.gain * math.sqrt(sum(state[3:]))
         return Finding(f"drift: correlated noise of about {rms:.2g} rms moves the signal.", rms=rms)
     if noise == "bursts":
         is_loud = np.minimum(fit.variance, 1 / fit.weights) > state[3] / 2

@@ -33,7 +33,7 @@ class MixedTrajectory:
         return cls(ensemble.sweep, rivals, covariances, ensemble.chances, ensemble.modes[0].copy())
 
     def __call__(self, times: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        x = (times - self.sweep.start) / self.sweep.span
+        x = self.sweep.scaled(times)
         with torch.inference_mode():
             parts = [self._moments(x[k : k + _CHUNK]) for k in range(0, x.size, _CHUNK)]
         mean, variance = np.concatenate([np.empty((2, 0)), *parts], axis=1)

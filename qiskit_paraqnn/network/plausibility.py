@@ -7,6 +7,7 @@ from itertools import pairwise
 
 from ..sweep import Sweep
 from .rival import Carrier, Rival
+from .trunk import BEND_CURVATURE
 
 _EXTRA_CARRIER = 2.5
 _SWITCH = 7.0
@@ -31,6 +32,8 @@ def shape_cost(rival: Rival, sweep: Sweep) -> float:
         cost += _cancellation(tones) + _cancellation(decays)
         if not sweep.is_driven(segment):
             cost += sum(_slowness(tone, rival) for tone in tones)
+        if decays and not tones and rival.envelope and segment == rival.window.segment:
+            cost += _stalling(decays, rival)
         # Two decays at nearly one rate are one decay, counted twice.
         rates = sorted(each.rate for each in decays)
         cost += sum(10.0 * (fast < 1.6 * slow) for slow, fast in pairwise(rates))
@@ -41,6 +44,12 @@ def _slowness(tone: Carrier, rival: Rival) -> float:
     """A piece of a slow oscillation can pass for almost any decay, and continues wrongly."""
     few_turns = 4 * min(max(1.25 - rival.turns(tone), 0), 0.75)
     return few_turns + 8 * max(0, 1 - tone.frequency / tone.rate / 2.5)
+
+
+def _stalling(decays: list[Carrier], rival: Rival) -> float:
+    """A decay that the network brings to a halt imitates an offset, and hides the end level."""
+    slowing = BEND_CURVATURE * rival.envelope[0] / rival.window.length
+    return 10 * min(max(slowing / min(each.rate for each in decays) - 0.3, 0), 1.5)
 
 
 def _cancellation(carriers: list[Carrier]) -> float:

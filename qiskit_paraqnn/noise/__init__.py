@@ -15,4 +15,4 @@ PROCESSES: dict[str, type[NoiseProcess]] = {
     "wander": Wander,
 }
 
-__all__ = ["PROCESSES", "Assessment", "NoiseProcess", "Whitener"]
+__all__ = ["PROCESSES", "Assessment", "Drift", "NoiseProcess", "Whitener"]

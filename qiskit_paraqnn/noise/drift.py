@@ -1,9 +1,4 @@
-"""Correlated drift with a power-law spectrum, and a mean of zero over the sweep.
-
-Its slow part has an exact covariance on at most a few hundred blocks of points. Within a block it
-is a pyramid: each pair of points shares an offset, each pair of pairs another, and so on. The
-likelihood is exact for this model, costs O(n), and lets every point keep its own weight.
-"""
+"""Correlated drift, with a mean of zero over the sweep."""
 
 from functools import lru_cache
 
@@ -11,125 +6,83 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from .pyramid import Components, Pyramid
 from .white import Assessment, NoiseProcess
 
 
 class Drift(NoiseProcess):
-    """1/f noise. The state gains the variance of the drift."""
+    """1/f noise and, on long traces, the Lorentzians of fluctuators too weak to follow.
+
+    The state gains the variance of each.
+    """
 
     price = 1.0
-    exponent = 1.0
-    """The spectrum falls as frequency to this power."""
+    corners: tuple[int, ...] = (16, 128, 1024, 8192)
+    """Where the Lorentzians begin to fall, in half periods per sweep."""
 
     def first_state(self, truth: Tensor) -> Tensor:
         common = super().first_state(truth)
-        excess = common[:, :1].clone()
+        shares = [1.0] + [0.2] * (len(_spectra(truth.shape[1], self.corners)) - 1)
+        drifts = common[:, :1] * truth.new_tensor(shares)
         common[:, 0] *= 0.3
         common[:, 1] = 0.003
-        return torch.cat([common, excess], dim=1)
+        return torch.cat([common, drifts], dim=1)
 
     def assess(self, truth: Tensor, state: Tensor, leverage: Tensor) -> Assessment:
-        white, drift = state[:, :1], state[:, 3:]
+        variances = torch.cat([state[:, :1], state[:, 3:]], dim=1)
         # Outliers and clipping are judged point by point, against the whole of the noise.
-        variance = (white + drift)[..., None]
-        emission = self.emit(truth, state, variance)
-        log_likelihood = emission.log_likelihood.sum((1, 2))
-        pooled = self.summarize(truth, state, leverage, emission, log_likelihood, variance)
+        total = variances.sum(1, keepdim=True)
+        emission = self.emit(truth, state, total[..., None])
+        # Each is an outlier or is not: a half-hearted outlier would lose its tie to its neighbours.
+        sureness = emission.inlier.maximum(1 - emission.inlier)
+        log_likelihood = (emission.log_likelihood + sureness.log()).sum((1, 2))
+        emission = emission._replace(inlier=emission.inlier.round())
+        pooled = self.summarize(truth, state, leverage, emission, log_likelihood, total[..., None])
 
-        own = (pooled.weights.reciprocal() - drift).maximum(white / 2)
-        pyramid = _Pyramid(own, drift, self.exponent)
+        own = (pooled.weights.reciprocal() - total).maximum(self.floor[:, 0])
+        pyramid = Pyramid(own, variances, _components(truth.shape[1], self.corners))
         squares = pyramid.whiten(pooled.residual[:, None])[:, 0].square()
         correlated = squares.sum(1) + pyramid.log_determinant
         independent = (pooled.residual.square() * pooled.weights - pooled.weights.log()).sum(1)
 
-        # Fisher scoring for both variances, keeping each positive.
-        slopes = pyramid.slopes
-        white_score, drift_score = (slopes @ (squares - 1 + leverage)[..., None]).unbind(1)
+        # Fisher scoring in relative terms. The damping keeps a falling variance positive.
+        slopes = pyramid.slopes * variances[..., None]
+        score = (slopes @ (squares - 1 + leverage)[..., None])[..., 0]
         information = (slopes * (1 - leverage[:, None])) @ slopes.mT
-        white_white, cross, _, drift_drift = information.flatten(1).split(1, dim=1)
-        white_step = (white_score - cross * drift_score / drift_drift) / (
-            white_white * (1 + 1e-6) - cross.square() / drift_drift
+        damping = (-score).clamp(min=0) + 1e-12
+        steps = torch.linalg.solve_ex(information + damping.diag_embed(), score).result
+        white, drifts = (
+            (variances * (1 + steps.clamp(-0.9, 3))).clamp(1e-14, 0.9).tensor_split([1], 1)
         )
-        new_white = (white + white_step).maximum(white / 10).clamp(1e-14, 0.9)
-        drift_step = (drift_score - cross * (new_white - white)) / drift_drift
-        new_drift = (drift + drift_step).clamp(drift / 3, 4 * drift)
-        occam = 0.5 * (drift.square() * drift_drift)[:, 0].log1p()
+        occam = 0.5 * information.diagonal(0, 1, 2)[:, 1:].log1p().sum(1)
         return pooled._replace(
             loss=pooled.loss + 0.5 * (correlated - independent) + occam,
             whiten=pyramid.whiten,
-            state=torch.cat([new_white, pooled.state[:, 1:], new_drift], dim=1),
+            state=torch.cat([white, pooled.state[:, 1:], drifts], dim=1),
         )
+
+    @classmethod
+    def spectrum(cls, state: tuple[float, ...], frequencies: np.ndarray, points: int) -> np.ndarray:
+        """Return the variance of the white noise that would match the drift at each frequency."""
+        modes = (frequencies / np.pi).astype(int).clip(1, points - 1)
+        return points * np.array(state[3:]) @ _spectra(points, cls.corners)[:, modes - 1]
 
 
 class Wander(Drift):
-    """Slower drift, with the 1/f² spectrum of a random walk."""
+    """Drift with a slower part as well, whose spectrum is the 1/f² of a random walk."""
 
-    price = 2.5
-    exponent = 2.0
+    price = 3.5
+    corners = (0, *Drift.corners)
 
 
-class _Pyramid:
-    """Turns n points into n independent numbers: differences within pairs, then the block means.
-
-    Attributes:
-        log_determinant: Of the covariance of the points.
-        slopes: The derivatives of each number's log variance by the white and the drift variance,
-            shape `(rows, 2, n)`.
-    """
-
-    def __init__(self, own_variance: Tensor, drift: Tensor, exponent: float) -> None:
-        shares, covariance = _spectrum(own_variance.shape[1], exponent)
-        ones = torch.ones_like(own_variance)
-        # Each node holds its variance, and the derivatives of that.
-        nodes = torch.stack([own_variance, ones, 0 * ones], dim=1)
-        offset = torch.stack([drift, 0 * drift, ones[:, :1]], dim=1)
-        self._left_weights, differences = [], [nodes[..., :0]]
-        for share in shares:
-            left, right, unpaired = _pairs(nodes)
-            differences.append(left + right)
-            weight = right[:, :1] / differences[-1][:, :1]
-            self._left_weights.append(weight)
-            merged = (weight.square() * left).addcmul((1 - weight).square(), right)
-            nodes = torch.cat([merged, unpaired], dim=-1).add(offset, alpha=share)
-        fine = torch.cat(differences, dim=-1)
-        self._scale = fine[:, :1].rsqrt()
-
-        slow = drift.new_tensor(covariance)
-        factor = torch.linalg.cholesky_ex(nodes[:, 0].diag_embed() + drift[..., None] * slow).L
-        identity = torch.eye(len(slow)).to(slow)
-        self._inverse = torch.linalg.solve_triangular(factor.mT, identity, upper=True)
-        coarse = nodes[:, 1:] @ self._inverse.square()
-        coarse[:, 1] += (slow @ self._inverse * self._inverse).sum(1)
-        self.slopes = torch.cat([fine[:, 1:] / fine[:, :1], coarse], dim=-1)
-        self.log_determinant = fine[:, 0].log().sum(1) + 2 * factor.diagonal(0, 1, 2).log().sum(1)
-
-    def whiten(self, values: Tensor) -> Tensor:
-        differences = [values[..., :0]]
-        for weight in self._left_weights:
-            left, right, unpaired = _pairs(values)
-            differences.append(left - right)
-            values = right.addcmul(weight, differences[-1])
-            if unpaired.shape[-1]:
-                values = torch.cat([values, unpaired], dim=-1)
-        return torch.cat([torch.cat(differences, -1) * self._scale, values @ self._inverse], -1)
+@lru_cache(maxsize=8)
+def _spectra(points: int, corners: tuple[int, ...]) -> np.ndarray:
+    modes = np.arange(1.0, points)
+    lorentzians = [1 / (corner**2 + modes**2) for corner in corners if 7 * corner < points]
+    spectra = np.array([1 / modes, *lorentzians])
+    return spectra / spectra.sum(1, keepdims=True)
 
 
 @lru_cache(maxsize=32)
-def _spectrum(points: int, exponent: float) -> tuple[tuple[float, ...], np.ndarray]:
-    """Split a unit variance into the offset of each level, and the covariance of the blocks."""
-    power = np.arange(1, points, dtype=float) ** -exponent
-    power /= power.sum()
-    counts, blocks = [], points
-    while blocks > min(max(56, points // 100), 320):
-        blocks = (blocks + 1) // 2
-        counts.append(blocks)
-    shares = [float(power[count // 2 : count].sum()) for count in counts[:-1]]
-    # The levels' offsets are white among the blocks, and so already give part of their spectrum.
-    slow = power[: blocks - 1] - sum(s / n for s, n in zip(shares, counts, strict=False))
-    cosines = np.cos(np.pi * np.outer(np.arange(blocks) + 0.5, np.arange(1, blocks)) / blocks)
-    return (*shares, 0.0)[: len(counts)], 2 * (cosines * slow.clip(min=0)) @ cosines.T
-
-
-def _pairs(values: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-    paired = values.shape[-1] // 2 * 2
-    return values[..., :paired:2], values[..., 1::2], values[..., paired:]
+def _components(points: int, corners: tuple[int, ...]) -> Components:
+    return Components.of(_spectra(points, corners))

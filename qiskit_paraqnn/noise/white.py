@@ -161,7 +161,7 @@ class NoiseProcess(Rows):
             variance: The mean square of N at each point, beyond shot noise and outliers.
         """
         _, inlier, pull, stiffness = emission
-        white, spread = state[:, :1], state[:, 2:3]
+        white, share, spread = state[:, :3].split(1, dim=1)
         residual = self.y[:, 0] - truth
         squares = residual.square()
         outlier = (1 - inlier.sum(1)).clamp(min=0)
@@ -180,12 +180,14 @@ class NoiseProcess(Rows):
         new_white = white.addcdiv(score, information).maximum(white / 100).clamp(min=1e-14, max=0.9)
 
         count, points = outlier.sum(1, keepdim=True), truth.shape[1]
-        new_share = ((count + 0.1) / (points + 10)).clamp(max=0.25)
+        # Newton's method, because expectation-maximization crawls when there are no outliers.
+        surplus = (count + 0.1 - (points + 10) * share) / (outlier.square().sum(1, True) + 0.1)
+        new_share = (share * (1 + surplus).clamp(0.2, 3)).clamp(max=0.25)
         new_spread = ((outlier * squares).sum(1, keepdim=True) + self.typical_outlier) / (count + 1)
         # An outlier stands well clear of the ordinary scatter, or it would take over from f.
         new_spread = new_spread.maximum(12 * points / stiffness[:, 0].sum(1, keepdim=True))
 
-        price = 0.5 * (white.square() * information).log1p() + 2 * (count / 0.5).log1p().sqrt()
+        price = 0.5 * (white.square() * information).log1p() + 3 * count / (count + 1)
         loss = price[:, 0] - log_likelihood + CONTRADICTION_WEIGHT * contradiction(level, falsity)
         usual = (self.shot_variance(truth[:, None]) + variance)[:, 0]
         return Assessment(
