@@ -14,6 +14,9 @@ from .channels import Channels
 from .profile import GateCalibration, GateName, Profile, QubitCalibration, Readout
 from .simulator import ProfileSimulator
 
+# The same pulses, as IBM's oldest devices name them.
+_AS_U_GATES = {"sx": "u2", "x": "u3", "rx": "rx"}
+
 
 def profile_from_backend(backend: BackendV2, qubits: Iterable[int] | None = None) -> Profile:
     """Describe a backend's qubits, or some of them, from its target.
@@ -77,7 +80,9 @@ def read_qubit(target: Target, qubit: int, channels: Channels) -> QubitCalibrati
     targets = [each for each in (target, channels.source_target) if each is not None]
     gates = {}
     for name in get_args(GateName):
-        gate = _properties(targets, name, qubit)
+        gate = _properties(
+            targets, name if "sx" in target or "u2" not in target else _AS_U_GATES[name], qubit
+        )
         if duration := _within(gate.duration, 0.1):
             gates[name] = GateCalibration(duration=duration, error=_within(gate.error, 1) or 0.0)
     measure = _properties(targets, "measure", qubit)

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from qiskit.circuit import QuantumCircuit
 from qiskit.providers import BackendV2, JobV1
+from qiskit.providers.fake_provider import GenericBackendV2
 from qiskit_aer import AerSimulator
 from qiskit_aer.noise import NoiseModel
 from qiskit_ibm_runtime.fake_provider.fake_backend import FakeBackendV2
@@ -28,16 +29,19 @@ def runs_as(runner: object, *classes: type[Any]) -> bool:
 
 def is_plain_simulator(backend: BackendV2) -> bool:
     """Whether all that the backend does is apply a noise model, so that we can do it instead."""
-    return runs_as(backend, AerSimulator, FakeBackendV2, ProfileSimulator)
+    return runs_as(backend, AerSimulator, FakeBackendV2, GenericBackendV2, ProfileSimulator)
 
 
 def simulated_noise(backend: BackendV2, qubits: Iterable[int]) -> NoiseModel | None:
     """Return a plain simulator's noise model; for a fake, one that covers only these qubits."""
     model = backend.options.get("noise_model")
-    if model is None and isinstance(backend, FakeBackendV2):
-        target = backend.target
-        return noise_model_for([read_qubit(target, q, Channels(None)) for q in qubits], target.dt)
-    return model
+    if model is not None or isinstance(backend, AerSimulator):
+        return model
+    target = backend.target
+    if "sx" not in target:
+        # A profile has no place for the errors of other gates.
+        return NoiseModel.from_backend(backend)
+    return noise_model_for([read_qubit(target, q, Channels(None)) for q in qubits], target.dt)
 
 
 def simulate(

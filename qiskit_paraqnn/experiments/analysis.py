@@ -92,6 +92,11 @@ class ParaQNNAnalysis(BaseAnalysis):
             )
         super().set_options(**{name: _checked(name, value) for name, value in fields.items()})
 
+    @property
+    def in_composite(self) -> bool:
+        """Whether a `CompositeAnalysis` has taken this analysis as one of its components."""
+        return hasattr(self, "_generate_figures")
+
     def config(self) -> AnalysisConfig:
         """Return the configuration, with plain values that any encoder can store."""
         config = super().config()
@@ -113,8 +118,7 @@ class ParaQNNAnalysis(BaseAnalysis):
         outcomes = analyze_components(components, **{name: self.options[name] for name in names})
 
         # A composite hides the exceptions of its children, so there a failure becomes a result.
-        in_composite = hasattr(self, "_generate_figures")
-        if len(outcomes) == 1 and outcomes[0].error is not None and not in_composite:
+        if len(outcomes) == 1 and outcomes[0].error is not None and not self.in_composite:
             raise outcomes[0].error
         results: list[AnalysisResultData | ArtifactData] = []
         figures = []

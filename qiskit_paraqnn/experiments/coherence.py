@@ -195,7 +195,7 @@ class ParaQNNT2Hahn(SweepExperiment):
         expected = options.expected_time or setting.expected.t2
         delays = _delays(options, placement.echo_delays, self._num_points, expected)
         mirrored = _wants_references(options)
-        polarities = placement.echo_polarities(delays) if mirrored else np.ones(delays.size)
+        polarities = placement.echo_polarities(delays) if mirrored else np.ones(delays.size, int)
         return [
             hahn_circuit(delay, setting.grid, num_echoes=options.num_echoes, polarity=polarity)
             for delay, polarity in zip(delays, polarities.tolist(), strict=True)

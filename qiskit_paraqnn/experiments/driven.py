@@ -100,9 +100,9 @@ class _DrivenExperiment(SweepExperiment):
         gate, duration = self._pulse(self._setting())
         if duration is None and self.backend is not None:
             warnings.warn(
-                f"{self.backend.name} has no gate durations, so times and frequencies assume "
-                f"{format_quantity(TYPICAL_PULSE_DURATION, 's')} per {gate}; the rotation error "
-                f"does not depend on that. Pass `gate_duration=` in seconds, or use "
+                f"{self.backend.name} has no usable gate durations, so times and frequencies "
+                f"assume {format_quantity(TYPICAL_PULSE_DURATION, 's')} per {gate}; the rotation "
+                f"error does not depend on that. Pass `gate_duration=` in seconds, or use "
                 f"AerSimulator.from_backend(device, noise_model=...).",
                 SimulatorWarning,
                 stacklevel=5,
@@ -112,7 +112,8 @@ class _DrivenExperiment(SweepExperiment):
     def _warn_if_noiseless(self, channels: Channels) -> None:
         super()._warn_if_noiseless(channels)
         gate = self._pulse(self._setting())[0]
-        if channels.error(gate, self._qubit) is None and channels.understood:
+        native = gate in self.backend.target
+        if native and channels.error(gate, self._qubit) is None and channels.understood:
             warnings.warn(
                 f"The train is made of {gate}, which is noiseless on {self.backend.name}. Pass a "
                 f"noise model with an error on {gate}, or choose the other gate with `gate=`.",

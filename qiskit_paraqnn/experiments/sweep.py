@@ -17,6 +17,7 @@ from qiskit_experiments.framework import Options
 from qiskit_ibm_runtime import IBMBackend
 
 from ..circuits import Grid
+from ..devices import ProfileSimulator
 from ..devices.channels import Channels
 from ..devices.expectations import Expectations, expectations_for
 from ..devices.export import check_qubits, delay_granularity
@@ -26,6 +27,8 @@ from ..trace import MIN_DISTINCT_TIMES
 from .analysis import ParaQNNAnalysis
 from .options import checked_option, checked_qubits
 from .submission import SubmittingExperiment
+
+_QUICK_DEVICE_QUBITS = 16
 
 
 class SimulatorWarning(UserWarning):
@@ -123,6 +126,26 @@ class SweepExperiment(SubmittingExperiment):
         grid = Grid(target.dt or None, delay_granularity(target), target.min_length)
         return Setting(target, grid, expectations_for(target, self._qubit, Channels(model)))
 
+    def _finalize(self) -> None:
+        # A stock composite submits the circuits itself, through the runtime's sampler.
+        in_composite = getattr(self.analysis, "in_composite", False)
+        backend = self.backend
+        if (
+            in_composite
+            and is_plain_simulator(backend)
+            and not isinstance(backend, ProfileSimulator)
+        ):
+            seeded = self.run_options.get("seed_simulator") is not None
+            if seeded or (backend.coupling_map and backend.num_qubits > _QUICK_DEVICE_QUBITS):
+                warnings.warn(
+                    f"Without `backend_run=True`, a stock composite experiment on {backend.name} "
+                    f"converts the whole noise model for each circuit, and `seed_simulator` gives "
+                    f"them all the same shot noise. Use ParaQNNDevice, or run it on "
+                    f"backend_from_profile(profile_from_backend(backend)).",
+                    SimulatorWarning,
+                    stacklevel=2,
+                )
+
     def _transpiled_circuits(self) -> list[QuantumCircuit]:
         width = self._qubit + 1 if self.backend is None else self.backend.num_qubits
         return [self._placed(circuit, width) for circuit in self._native_circuits()]
@@ -183,8 +206,9 @@ class SweepExperiment(SubmittingExperiment):
         if self._has_delays and relevant == math.inf and channels.understood:
             warnings.warn(
                 f"Delays on {self.backend.name} are noiseless, or their noise ignores their "
-                f"length, so nothing will decay. Pass AerSimulator.from_backend(device), a noise "
-                f"model that starts from NoiseModel.from_backend(device), or "
+                f"length, so qubit {self._qubit} will not decay. Pass a backend that knows its T1 "
+                f"and T2: AerSimulator.from_backend(device), an AerSimulator whose noise model "
+                f"starts from NoiseModel.from_backend(device), or "
                 f"qiskit_paraqnn.devices.backend_from_profile(...).",
                 SimulatorWarning,
                 stacklevel=5,

@@ -1,0 +1,13 @@
+OPENQASM 3.0;
+include "stdgates.inc";
+bit[1] c;
+qubit[1] q;
+rx(pi/4) q[0];
+barrier q[0];
+rx(pi/4) q[0];
+barrier q[0];
+delay[25000dt] q[0];
+barrier q[0];
+rx(pi/16) q[0];
+barrier q[0];
+c[0] = measure q[0];
