@@ -86,13 +86,15 @@ class Outcome:
         qubit = None if self.qubit is None else f"qubit {self.qubit}"
         return ", ".join(filter(None, (qubit, self.measurement.part, self.kind)))
 
-    def figure(self) -> Figure:
+    def figure(self, *, compact: bool = False) -> Figure:
         """Draw the data, the coherent trajectory, the standard fit and the noise channel."""
         from .plotting import plot_reconstruction
 
         curve = self.standard_fit.curve if self.standard_fit else None
         title = ": ".join(filter(None, (Path(self.source).name, self.label)))
-        return plot_reconstruction(self._required_result(), standard_fit=curve, title=title)
+        return plot_reconstruction(
+            self._required_result(), standard_fit=curve, title=title, compact=compact
+        )
 
     def to_dict(self) -> dict[str, Any]:
         """Return strict-JSON values: the result's, with the source and the standard fit."""

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import atexit
+import gc
 import os
 import sys
 from typing import Any
@@ -30,6 +32,10 @@ class _Commands(click.Group):
             ctx.exit(_INTERRUPTED)
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        # Imports make a million objects that live to the end. Collecting less often, and not at
+        # exit, takes a quarter off a short command.
+        gc.set_threshold(100_000)
+        atexit.register(gc.freeze)
         try:
             return super().__call__(*args, **kwargs)
         except SystemExit as stop:

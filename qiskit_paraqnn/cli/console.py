@@ -78,7 +78,7 @@ def _log_progress() -> Callable[[str, int, int], None]:
         now = time.monotonic()
         if total > 1 and (step not in last or now - last[step] > _SECONDS_BETWEEN_LOG_LINES):
             last[step] = now
-            say(f"{step}: {done} of {total} done")
+            say(f"{step}: {done} of {total} done" if done else f"{step}: {total} to do")
 
     return log
 

@@ -2,6 +2,10 @@
 
 from __future__ import annotations
 
+import math
+from statistics import median
+from typing import Any
+
 from rich import box
 from rich.console import Console
 from rich.table import Table
@@ -9,7 +13,7 @@ from rich.text import Text
 
 from ..offline import Outcome
 from ..result import Estimate
-from ..units import format_quantity
+from ..units import format_quantity, si_scale
 from .console import printable
 from .device import DeviceView
 
@@ -29,7 +33,7 @@ def show_trace(console: Console, outcome: Outcome) -> None:
         beside = () if fit is None else _with_verdict(fit.get(name))
         table.add_row(name, *_with_verdict(estimate), *beside)
     console.print(table)
-    if result.switch_times:
+    if result.switch_times and "switch" not in (each.name for each in result.findings):
         times = ", ".join(format_quantity(time, "s") for time in result.switch_times)
         _line(console, f"Switches: {times}")
     for finding in result.findings:
@@ -53,17 +57,22 @@ def show_device(console: Console, device: DeviceView) -> None:
         if is_one_kind and any(each.standard_fit for each in device.outcomes)
         else []
     )
-    fits = [f"{name}, standard fit" for name in compared]
-    table = _table("Qubit", *device.columns, *fits, "Verdict", "Seen")
-    for row in device.rows:
-        fit = row.outcomes[0].standard_fit if row.outcomes else None
-        table.add_row(
-            str(row.qubit),
-            *(_marked(row.estimates.get(name)) for name in device.columns),
-            *(_marked(fit.estimates.get(name) if fit else None) for name in compared),
-            Text(row.quality, _STYLES[row.quality]),
-            ", ".join(row.seen),
-        )
+    fits = [row.outcomes[0].standard_fit if row.outcomes else None for row in device.rows]
+    columns: list[list[Any]] = [
+        ["Qubit", *(str(row.qubit) for row in device.rows)],
+        *(_column(n, [row.estimates.get(n) for row in device.rows]) for n in device.columns),
+        *(
+            _column(f"{n} by standard fit", [f.estimates.get(n) if f else None for f in fits])
+            for n in compared
+        ),
+        ["Verdict", *(Text(row.quality, _STYLES[row.quality]) for row in device.rows)],
+    ]
+    if any(row.seen for row in device.rows):
+        columns.append(["Seen", *(", ".join(row.seen) for row in device.rows)])
+    headings, *rows = zip(*columns, strict=True)
+    table = _table(*headings)
+    for cells in rows:
+        table.add_row(*cells)
     console.print(table)
     _line(console, device.summary)
     for outcome in device.outcomes:
@@ -95,7 +104,19 @@ def _with_verdict(estimate: Estimate | None) -> tuple[str, Text]:
     return str(estimate), Text(estimate.quality, _STYLES[estimate.quality])
 
 
-def _marked(estimate: Estimate | None) -> Text:
-    if estimate is None:
-        return Text("–")
-    return Text(f"{estimate} (bad)", "red") if estimate.reasons else Text(str(estimate))
+def _column(name: str, estimates: list[Estimate | None]) -> list[str | Text]:
+    """Return a heading and its cells. One unit for all makes them narrow and easy to compare."""
+    known = [each for each in estimates if each and math.isfinite(each.value)]
+    size = median([abs(each.value) for each in known] or [0.0])
+    scale, unit = si_scale(size, known[0].unit if known else "")
+
+    def cell(estimate: Estimate | None) -> Text:
+        if estimate is None:
+            return Text("–")
+        if estimate.lower_limit is not None:
+            text = f"> {format_quantity(estimate.lower_limit / scale)}"
+        else:
+            text = format_quantity(estimate.value / scale, stderr=estimate.stderr / scale)
+        return Text(f"{text} (bad)", "red") if estimate.reasons else Text(text)
+
+    return [f"{name} ({unit})" if unit else name, *map(cell, estimates)]

@@ -56,7 +56,7 @@ def parse_times(text: str, option: str, unit: str | None = None) -> np.ndarray:
     fields = text.split(":") if is_range else re.split(r"[\s,;]+", text)
     count = fields.pop() if is_range else ""
     parsed = [_number_and_unit(field, option) for field in fields]
-    units = {each for _, each in parsed if each} or {unit}
+    units: set[str | None] = {each for _, each in parsed if each} or {unit}
     if len(units) > 1 and not all(each or not number for number, each in parsed):
         raise InputError(f"{option} mixes units: write one on every number, or on just one.")
     shared = units.pop()

@@ -22,7 +22,7 @@ def render_report(device: DeviceView, progress: Callable[[str, int, int], None])
     drawn = [each for each in device.outcomes if each.result]
     for done, outcome in enumerate(drawn):
         progress("Report", done, len(drawn))
-        figures[outcome] = _embedded(outcome.figure())
+        figures[outcome] = _embedded(outcome.figure(compact=True))
     environment = Environment(
         loader=PackageLoader(__package__, ""),
         autoescape=True,

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib import colormaps
@@ -20,8 +21,8 @@ from ..units import si_scale
 
 Position = tuple[int, int]
 _PITCH = 0.36  # inches between neighbours
-_BAD = {"facecolor": "white", "edgecolor": "#B00020", "linewidth": 1.5}
-_UNMEASURED = {"facecolor": "0.92", "edgecolor": "0.75", "linewidth": 0.5}
+_BAD: dict[str, Any] = {"facecolor": "white", "edgecolor": "#B00020", "linewidth": 1.5}
+_UNMEASURED: dict[str, Any] = {"facecolor": "0.92", "edgecolor": "0.75", "linewidth": 0.5}
 
 
 def plot_device_map(
@@ -119,7 +120,7 @@ def _draw_qubits(
     for qubit, position in positions.items():
         style, ink = _BAD if qubit in estimates else _UNMEASURED, "0.2"
         if qubit in good:
-            level = float(colours.norm(good[qubit].value / scale))
+            level = 0.5 + (good[qubit].value - middle) / (2 * spread)
             style = {"facecolor": colours.cmap(level), "edgecolor": "none", "linewidth": 0}
             ink = "white" if level < 0.6 else "black"
         circles.append(Circle(position, 0.4, **style))

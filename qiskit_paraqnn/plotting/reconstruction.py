@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import math
 import textwrap
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
 
 from ..result import Reconstruction
 from ..units import si_scale
@@ -23,12 +25,16 @@ _POINT_STYLES = {
     0: {"label": "end-level reference", "marker": "s", "color": _REFERENCE},
     -1: {"label": "mirrored reference", "marker": "D", "color": _REFERENCE},
 }
-_WIDTH = 8.0
+_MARGIN = 0.85
 _CLOSE_UP_PERIODS = 6
 
 
 def plot_reconstruction(
-    result: Reconstruction, *, standard_fit: Curve | None = None, title: str | None = None
+    result: Reconstruction,
+    *,
+    standard_fit: Curve | None = None,
+    title: str | None = None,
+    compact: bool = False,
 ) -> Figure:
     """Draw the data, the coherent trajectory with its band, and the noise channel.
 
@@ -38,41 +44,52 @@ def plot_reconstruction(
         result: What `reconstruct` returned.
         standard_fit: Times in seconds and values of a curve to compare with.
         title: Plain text for the top of the figure.
+        compact: Draw it small, with no heading or legend, for a page that has many.
     """
     start, stop = result.trace.times.min(), result.trace.times.max()
     segments = sample_segments(result, start, stop)
     crowded = [each for each in segments if is_crowded(each.times, each.mean, stop - start)][:3]
-    heading = _heading(result, title)
+    heading = [] if compact else _heading(result, title)
+
+    # A signal in volts has its power of ten in the label, where nothing else is in the way.
+    size = np.abs(result.trace.values).max()
+    power = 0 if size == 0 or 0.03 < size < 1e4 else 3 * math.floor(math.log10(size) / 3)
+    factor = f" (×1e{power})" if power else ""
 
     # Margins are fixed, in inches: a layout engine would double the time to draw.
-    top = 0.65 + 0.2 * len(heading)
-    height = top + 4.6 + (1.9 if crowded else 0)
-    figure = Figure(figsize=(_WIDTH, height))
+    width, main_height, top = (5.4, 2.0, 0.1) if compact else (8.0, 2.9, 0.6 + 0.2 * len(heading))
+    height = top + main_height + 1.6 + (1.85 if crowded else 0)
+    figure = Figure(figsize=(width, height))
     for row, (line, style) in enumerate(heading):
         y = 1 - (0.25 + 0.2 * row) / height
-        figure.text(0.11, y, line, parse_math=False, **({"size": 9.5} | style))
+        figure.text(_MARGIN / width, y, line, {"size": 9.5, **style}, parse_math=False)
 
-    def panel(below: float, tall: float, left: float = 0.11, wide: float = 0.86) -> Axes:
-        axes = figure.add_axes((left, 1 - (top + below + tall) / height, wide, tall / height))
+    def panel(below: float, tall: float, column: int = 0, columns: int = 1) -> Axes:
+        share = (width - _MARGIN + 0.35) / columns
+        left, bottom = _MARGIN + column * share, height - top - below - tall
+        axes = figure.add_axes(
+            (left / width, bottom / height, (share - 0.55) / width, tall / height)
+        )
         axes.tick_params(labelsize=9)
+        axes.yaxis.set_major_formatter(lambda value, _: f"{value / 10.0**power:.8g}")
+        axes.locator_params(nbins=(5 if compact else 7) - columns + 1)
         axes.spines[["top", "right"]].set_visible(False)
         return axes
 
-    main = _Panel(panel(0, 2.9), result, start, stop)
+    main = _Panel(panel(0, main_height), result, start, stop)
     main.draw_signal(segments, standard_fit)
     main.axes.tick_params(labelbottom=False)
-    main.axes.set_ylabel("Signal" if result.trace.shots is None else "P(1)")
-    lower = _Panel(panel(3.05, 1.0), result, start, stop)
+    main.axes.set_ylabel(("Signal" if result.trace.shots is None else "P(1)") + factor)
+    lower = _Panel(panel(main_height + 0.15, 0.9), result, start, stop)
     lower.draw_noise()
-    _legend(main.axes, lower.axes)
+    if not compact:
+        _legend(main.axes, lower.axes)
 
     for column, segment in enumerate(crowded):
-        share = 0.93 / len(crowded)
-        axes = panel(4.7, 1.25, 0.11 + column * share, share - 0.07)
+        axes = panel(main_height + 1.7, 1.2, column, len(crowded))
         close = _Panel(axes, result, segment.times[0], _close_up_end(result, segment))
         close.draw_signal(sample_segments(result, close.start, close.stop), standard_fit)
         close.label_time("Close-up: time")
-        axes.xaxis.set_major_locator(MaxNLocator(8 // len(crowded)))
     return figure
 
 
@@ -102,6 +119,7 @@ class _Panel:
         measured = self.axes.get_ylim()
         for segment in segments:
             self._draw_trajectory(segment)
+        self._draw_references(segments)
         if standard_fit is not None:
             self._draw_standard_fit(*map(np.asarray, standard_fit))
         # A fit that ran wild, or a band that is all doubt, must not flatten the data.
@@ -120,6 +138,7 @@ class _Panel:
             times, -noise, noise, color=_NOISE, alpha=0.5, lw=0, zorder=3, label="noise channel"
         )
         self._draw_points(trace.values - self.result.coherent)
+        self.axes.locator_params(axis="y", nbins=3)
         self.axes.set_ylabel("Residual")
         self.label_time("Time")
 
@@ -146,15 +165,26 @@ class _Panel:
         if is_crowded(times, mean, self.stop - self.start):
             edges, *sides = envelope(times, mean)
             x = edges / self.scale
-            self.axes.fill_between(x, *sides, color=_COHERENT, alpha=0.08, lw=0)
+            self.axes.fill_between(x, sides[0], sides[1], color=_COHERENT, alpha=0.08, lw=0)
             self.axes.plot(x, np.transpose(sides), color=_COHERENT, label="coherent envelope")
             bounds = [envelope(times, edge) for edge in (low, high)]
             for side in (1, 2):
                 self._draw_band(edges, *(np.interp(edges, b[0], b[side]) for b in bounds))
         else:
             label = "coherent trajectory"
-            self.axes.plot(times / self.scale, mean, color=_COHERENT, zorder=4, label=label)
+            self.axes.plot(times / self.scale, mean, color=_COHERENT, lw=2, zorder=4, label=label)
             self._draw_band(times, low, high)
+
+    def _draw_references(self, segments: list[Segment]) -> None:
+        """Draw what the reference points should read: the end level, or the mirrored curve."""
+        trace, coherent = self.result.trace, self.result.coherent
+        style: dict[str, Any] = {"color": _REFERENCE, "lw": 0.8}
+        if (idle := trace.polarity == 0).any():
+            self.axes.axhline(coherent[idle].mean(), ls=":", **style)
+        if (mirrored := trace.polarity == -1).any():
+            twice_level = np.mean(coherent[mirrored] + self.result.predict(trace.times[mirrored]))
+            for segment in segments:
+                self.axes.plot(segment.times / self.scale, twice_level - segment.mean, **style)
 
     def _draw_band(self, times: np.ndarray, low: np.ndarray, high: np.ndarray) -> None:
         self.axes.fill_between(
@@ -169,7 +199,13 @@ class _Panel:
         if is_crowded(times, values, self.stop - self.start):
             times, *sides = envelope(times, values)
             values = np.transpose(sides)
-        style = {"color": _STANDARD, "ls": "--", "lw": 1.2, "zorder": 5, "label": "standard fit"}
+        style = {
+            "color": _STANDARD,
+            "dashes": (3, 3),
+            "lw": 1.2,
+            "zorder": 5,
+            "label": "standard fit",
+        }
         self.axes.plot(times / self.scale, values, **style)  # type: ignore[arg-type]
 
 
@@ -187,7 +223,9 @@ def _heading(result: Reconstruction, title: str | None) -> list[tuple[str, dict]
     lines = [(line, {"weight": "bold", "size": 11}) for line in textwrap.wrap(title or "", 70)[:2]]
     # No-break spaces keep each estimate on one line.
     estimates = [
-        f"{name} = {each}{' (bad)' if each.reasons else ''}".replace(" ", "\xa0")
+        f"{name} = {each}{' (bad)' if each.reasons else ''}".replace("= >", ">").replace(
+            " ", "\xa0"
+        )
         for name, each in result.estimates.items()
     ]
     lines += [(line, {}) for line in textwrap.wrap("     ".join(estimates), 92)]
@@ -201,17 +239,17 @@ def _heading(result: Reconstruction, title: str | None) -> list[tuple[str, dict]
 
 
 def _legend(main: Axes, lower: Axes) -> None:
-    entries = {}
+    entries: dict[str, Artist] = {}
     for axes in (lower, main):
         handles, labels = axes.get_legend_handles_labels()
         entries |= dict(zip(labels, handles, strict=True))
-    entries["noise channel"] = entries.pop("noise channel")
+    order = sorted(entries, key=lambda label: label in ("noise channel", "switch"))
     legend = main.legend(
-        entries.values(),
-        entries.keys(),
+        [entries[label] for label in order],
+        order,
         loc="lower left",
         bbox_to_anchor=(0, 1),
-        ncols=5,
+        ncols=5 if len(order) <= 5 else 4,
         fontsize=8.5,
         frameon=False,
         borderpad=0,

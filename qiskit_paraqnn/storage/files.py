@@ -30,7 +30,7 @@ def write_atomically(path: Path, data: bytes, *, replace: bool = False) -> None:
 
 def unused_path(folder: Path, stem: str, suffix: str) -> Path:
     """Return a path that no file has yet. `stem` may be any text, and cannot leave the folder."""
-    stem = re.sub(r"[^\w.-]+", "-", stem).strip("-.")[:80]
+    stem = re.sub(r"[^\w.]+", "-", stem).strip("-.")[:80]
     names = (f"{stem}{f'-{count}' if count > 1 else ''}{suffix}" for count in itertools.count(1))
     return next(folder / name for name in names if not os.path.lexists(folder / name))
 

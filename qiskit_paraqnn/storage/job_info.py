@@ -48,7 +48,8 @@ def _submitted_pubs(params: Json) -> list[Pub]:
 
 
 def _sampler_pub(pub: Any, unpacker: Unpacker) -> Pub:
-    circuit, values, *_ = [*pub, None] if isinstance(pub, list) else [pub, None]
+    parts: list[Any] = [*pub, None] if isinstance(pub, list) else [pub, None]
+    circuit, values = parts[:2]
     if isinstance(circuit, str):
         raise _not_qpy()
     (scanned,) = scan_qpy(unpacker.inflate(circuit["__value__"]))

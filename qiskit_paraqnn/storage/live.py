@@ -19,6 +19,7 @@ from ..errors import InputError, ParaQNNError
 from .composite import describe_experiment
 from .delays import Pub, lacks_delays, with_delays
 from .job_files import essential_records, run_from_result
+from .job_info import with_job_info
 from .measurement import ReadOptions
 from .qpy import NEWEST_VERSION, scan_qpy
 from .registers import records_from_registers, unpack_bits
@@ -125,7 +126,13 @@ def _from_job(job: Any, options: ReadOptions) -> Run:
     run = replace(run, job_ids=(job.job_id(),), backend=name, coupling=coupling_of(backend))
     if options.times is not None or not lacks_delays(run.records):
         return run
-    submitted = _submitted(job)
+    options = replace(options, dt=options.dt or getattr(backend, "dt", None))
+    inputs = getattr(job, "inputs", {})
+    if isinstance(inputs, dict) and isinstance(inputs.get("quantum_program"), dict):
+        # The runtime leaves inputs that it could not convert as they are in the info file.
+        info = {"id": job.job_id(), "backend": name, "params": inputs}
+        return with_job_info(run, info, options)
+    submitted = _submitted(inputs)
     if not submitted:
         return run
     units = {
@@ -133,17 +140,14 @@ def _from_job(job: Any, options: ReadOptions) -> Run:
         for circuit, _ in submitted
         for each in circuit.get_instructions("delay")
     }
-    known = replace(
-        options,
-        dt=options.dt or getattr(backend, "dt", None),
-        time_unit=options.time_unit or (units.pop() if len(units) == 1 else None),
-    )
-    return with_delays(run, [_scanned(*each) for each in submitted], known)
+    if len(units) > 1:
+        raise InputError("The job's delays are in several units: give the times with --times.")
+    options = replace(options, time_unit=options.time_unit or next(iter(units), None))
+    return with_delays(run, [_scanned(*each) for each in submitted], options)
 
 
-def _submitted(job: Any) -> list[tuple[QuantumCircuit, Any]]:
+def _submitted(inputs: Any) -> list[tuple[QuantumCircuit, Any]]:
     """Return each circuit of a job with its parameter values."""
-    inputs = getattr(job, "inputs", {})
     program = inputs.get("quantum_program") if isinstance(inputs, dict) else inputs
     if program is not None:
         return [(each.circuit, getattr(each, "circuit_arguments", ())) for each in program.items]

@@ -74,9 +74,9 @@ class _Cursor:
     def unpack(self, layout: str) -> tuple[Any, ...]:
         return struct.unpack(layout, self.take(struct.calcsize(layout)))
 
-    def skip_sized(self, count: int, layout: str) -> None:
-        """Skip items that each start with the sizes of their parts."""
-        for _ in range(count):
+    def skip_sized(self, count_layout: str, layout: str) -> None:
+        """Skip a count, then that many items that each start with the sizes of their parts."""
+        for _ in range(*self.unpack(count_layout)):
             self.take(sum(self.unpack(layout)))
 
     def skip_registers(self, count: int) -> None:
@@ -97,10 +97,10 @@ def _scan_circuit(cursor: _Cursor) -> ScannedCircuit:
         raise _too_dynamic()
     cursor.skip_registers(registers)
     if cursor.version >= 15:
-        cursor.skip_sized(*cursor.unpack("!I"), "!IQ")  # annotation states
+        cursor.skip_sized("!I", "!IQ")  # annotation states
     if cursor.version >= 18:
-        cursor.skip_sized(*cursor.unpack("!H"), "!H24x")  # parameter vectors
-    cursor.skip_sized(*cursor.unpack("!Q"), "!H10xQ8xQ")  # custom gates
+        cursor.skip_sized("!H", "!H24x")  # parameter vectors
+    cursor.skip_sized("!Q", "!H10xQ8xQ")  # custom gates
 
     wires: dict[int, Wire] = defaultdict(Wire)
     for _ in range(instructions):
@@ -129,7 +129,7 @@ def _scan_instruction(cursor: _Cursor, wires: dict[int, Wire], circuit: ScannedC
         type_key, size = cursor.unpack("!cQ")
         values.append((type_key, cursor.take(size)))
     if extras & 0x80:
-        cursor.skip_sized(*cursor.unpack("!I"), "!4xQ")  # annotations
+        cursor.skip_sized("!I", "!4xQ")  # annotations
 
     if name == "Measure":
         circuit.measured[bits[0]] = (bits[1], wires.pop(bits[0], Wire()))

@@ -84,7 +84,7 @@ def download(tmp_path):
     ids=["sampler", "parameter sweep", "executor", "older executor", "twirled"],
 )
 def test_a_bare_result_needs_its_times_and_a_bit(one_trace, text):
-    with pytest.raises(InputError, match="delays are missing.*--times"):
+    with pytest.raises(InputError, match=r"delays are missing.*--times"):
         one_trace(text, "result.json")
     with pytest.raises(InputError, match="11 bits: choose one with --bit"):
         one_trace(text, "result.json", times=STEPS)

@@ -178,7 +178,7 @@ def test_an_unusable_table_is_refused_with_its_cause(one_trace, text, options, c
 
 def test_a_mark_that_could_group_thousands_is_not_guessed(one_trace):
     text = "delay_ns;counts\n" + "".join(f"{n},500;{900 - 50 * n}\n" for n in range(1, 9))
-    with pytest.raises(InputError, match="'1,500'.*--decimal"):
+    with pytest.raises(InputError, match=r"'1,500'.*--decimal"):
         one_trace(text)
     assert one_trace(text, decimal=",").times[0] == pytest.approx(1.5e-9, rel=1e-9, abs=0)
     assert one_trace(text, decimal=".").times[0] == pytest.approx(1.5e-6, rel=1e-9, abs=0)

@@ -1,0 +1,158 @@
+import json
+import re
+import signal
+import subprocess
+import sys
+from html.parser import HTMLParser
+from pathlib import Path
+
+import pytest
+
+from qiskit_paraqnn.devices import Profile, load_profile, save_profile
+from qiskit_paraqnn.storage.sources import load_run
+
+
+def only(folder, pattern):
+    (path,) = folder.glob(pattern)
+    return path
+
+
+def test_with_no_options_it_measures_the_bundled_qubit_and_can_be_reproduced(paraqnn, tmp_path):
+    result = paraqnn("run t1 --seed 4")
+
+    assert "Standard fit" in result.stdout
+    saved = only(tmp_path, "*.json")
+    assert saved.with_suffix(".png").exists()
+    run = load_run(saved)
+    t1 = run.results[0]["estimates"]["T1"]
+    assert abs(t1["value"] - load_profile().qubits[0].t1) < 3 * t1["stderr"]
+    assert json.loads(paraqnn(f"analyze {saved.name} --json").stdout) == run.results[0]
+    assert json.loads(paraqnn("run t1 --seed 4 --json").stdout)["estimates"]["T1"] == t1
+    assert len(list(tmp_path.glob("*.json"))) == 2
+
+
+def test_the_counts_are_on_disk_before_the_analysis_starts(paraqnn, tmp_path, monkeypatch):
+    def interrupt(*args, **kwargs):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("qiskit_paraqnn.reconstruction.reconstruct_many", interrupt)
+    paraqnn("run hahn --shots 100", status=130)
+    run = load_run(only(tmp_path, "*.json"))
+    assert {sum(record["counts"].values()) for record in run.records} == {100}
+    assert not run.results
+
+
+def test_on_ibm_the_job_id_alone_gives_the_same_result(paraqnn, service, tmp_path):
+    result = paraqnn("run ramsey --backend ibm_manila --qubit 3 --json --csv")
+
+    (job_id,) = service.client.jobs
+    order = [result.stderr.index(each) for each in ("QPU time", job_id, ": done", "Saved")]
+    assert order == sorted(order)
+    fetched = json.loads(paraqnn(f"analyze --job {job_id} --json").stdout)
+    assert fetched["qubit"] == 3
+    assert fetched["estimates"] == json.loads(result.stdout)["estimates"]
+    written = [each.read_text() for each in tmp_path.iterdir()]
+    assert not any(
+        secret in "".join([*written, result.output]) for secret in (service.token, "crn:")
+    )
+
+
+def test_nothing_is_submitted_in_a_dry_run_past_a_limit_or_without_a_place_to_save(
+    paraqnn, service, tmp_path
+):
+    plan = json.loads(paraqnn("run t1 --backend ibm_manila --shots 2000 --dry-run --json").stdout)
+    assert plan["qpu_seconds"] > plan["circuits"] * 2000 * 250e-6
+    assert "executions" in paraqnn("run t1 --backend ibm_manila --shots 900000", status=1).stderr
+    assert not list(tmp_path.iterdir())
+    (tmp_path / "file").touch()
+    assert "Cannot write" in paraqnn("run t1 --backend ibm_manila -o file/below", status=1).stderr
+    assert not service.client.jobs
+
+
+@pytest.mark.parametrize(
+    ("outcome", "cause"),
+    [("Failed", "lost their lock"), ("Cancelled", "cancelled"), ("Rejected", "unavailable")],
+)
+def test_a_job_that_gives_no_counts_says_why(paraqnn, service, outcome, cause):
+    service.client.outcomes = [outcome]
+    assert cause in paraqnn("run t1 --backend ibm_manila", status=1).stderr
+    for job_id in service.client.jobs:
+        assert cause in paraqnn(f"analyze --job {job_id}", status=1).stderr
+
+
+def test_an_unknown_job_is_named(paraqnn, service):
+    assert "Cannot fetch job nothing" in paraqnn("analyze --job nothing", status=1).stderr
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs SIGINT")
+def test_ctrl_c_leaves_at_once_with_the_job_id_on_screen_and_on_disk(tmp_path):
+    script = f"""
+import signal, qiskit_ibm_runtime
+from tests.ibm_stand_in import StandInService
+from qiskit_paraqnn.cli import main
+signal.signal(signal.SIGINT, signal.default_int_handler)
+service = StandInService()
+service.client.outcomes = ["Queued"]
+qiskit_ibm_runtime.QiskitRuntimeService = lambda: service
+main(["run", "t1", "--backend", "ibm_manila", "-o", {str(tmp_path)!r}])
+"""
+    root = Path(__file__).parents[2]
+    command = [sys.executable, "-c", script]
+    with subprocess.Popen(command, cwd=root, stderr=subprocess.PIPE, text=True) as process:
+        try:
+            next(line for line in process.stderr if "queued" in line)
+            process.send_signal(signal.SIGINT)
+            assert process.wait(timeout=60) == 130
+        finally:
+            process.kill()
+        farewell = process.stderr.read()
+    (job_id,) = load_run(only(tmp_path, "*.json")).job_ids
+    assert f"paraqnn analyze --job {job_id}" in farewell
+    assert "Traceback" not in farewell
+
+
+class Page(HTMLParser):
+    def __init__(self, path):
+        super().__init__()
+        self.tags, self.links, self.text = [], [], ""
+        self.feed(path.read_text(encoding="utf-8"))
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.append(tag)
+        self.links += [value for name, value in attributes if name in ("src", "href")]
+
+    def handle_data(self, data):
+        self.text += data
+
+
+def test_characterize_reports_each_qubit_and_writes_a_profile_that_simulates(paraqnn, tmp_path):
+    name = "<b>chip</b> & $co^$"
+    sound = load_profile().qubits[0].model_dump()
+    dead = {**sound, "index": 1, "readout": {"p1_given_0": 0.5, "p0_given_1": 0.5}}
+    chip = Profile(name=name, origin="synthetic", coupling=[(0, 1)], qubits=[sound, dead])
+    save_profile(chip, tmp_path / "chip.json")
+
+    result = paraqnn("characterize --calibration chip.json --seed 2")
+
+    assert re.search(r"^0 .* good *$", result.stdout, re.MULTILINE)
+    assert "2 qubits: 1 good, 1 bad." in result.stdout
+    assert "T_phi (µs)" in result.stdout
+    page = Page(only(tmp_path, "*-report.html"))
+    assert name in page.text
+    assert "b" not in page.tags
+    assert page.tags.count("img") == 1 + 2 * 3
+    assert all(link.startswith(("#", "data:")) for link in page.links)
+    assert only(tmp_path, "*-map.png")
+    profile = only(tmp_path, "*-profile.json")
+    again = json.loads(paraqnn(f"run t1 --calibration {profile.name} --seed 3 --json").stdout)
+    assert again["estimates"]["T1"]["value"] == pytest.approx(sound["t1"], rel=0.05)
+
+
+def test_a_qubit_out_of_service_shows_as_that_and_costs_no_other(paraqnn, service, tmp_path):
+    service.client.faulty_qubits = [1]
+
+    result = paraqnn("run t1 --qubits all --backend ibm_manila --no-figures --no-curve-fit")
+
+    assert "5 qubits: 4 good, 1 out of service." in result.stdout
+    saved = only(tmp_path, "*[0-9].json").name
+    assert paraqnn(f"analyze {saved} --no-figures --no-curve-fit").stdout == result.stdout
