@@ -10,13 +10,11 @@ import numpy as np
 
 from ..network.rival import Carrier, Rival
 from ..sweep import Sweep
-from . import edits
+from . import edits, switch_moves
 from .spectrum import Stretch
-from .switches import best_cut
 from .symptoms import Symptoms
 
 MOST_CARRIERS = 8
-MOST_SWITCHES = 5
 _MORE_MODES = {0: 1, 1: 3, 3: 7}
 
 
@@ -69,7 +67,7 @@ def extensions(symptoms: Symptoms) -> Iterator[Rival]:
     if rival.carriers:
         yield from _livelier(symptoms)
     if not symptoms.sweep.trace.schedule:
-        yield from _shifted_switches(rival)
+        yield from switch_moves.relocations(symptoms)
     if len(rival.carriers) >= MOST_CARRIERS:
         return
     bases = [rival, edits.unmodulated(rival)] if rival.is_modulated else [rival]
@@ -80,7 +78,7 @@ def extensions(symptoms: Symptoms) -> Iterator[Rival]:
         if not decays:
             decay = stretch.best_decay()
             # Drift would make any decay look significant, and can also hide one.
-            if not tones if symptoms.drift else stretch.significance(decay) > 8:
+            if not tones if symptoms.is_drifting else stretch.significance(decay) > 8:
                 yield edits.with_carriers(rival, [decay.carrier])
         elif len(decays) == 2 and (symptoms.is_misfit or symptoms.fit.outlier[0] > 0.5):
             quickest = max(decays, key=lambda each: each.rate)
@@ -92,17 +90,6 @@ def extensions(symptoms: Symptoms) -> Iterator[Rival]:
             yield replace(rival, shared_decay=not rival.shared_decay)
     if symptoms.is_misfit and len(rival.carriers) == 1 and rival.tones(0) and not rival.switches:
         yield from _fresh_starts(symptoms)
-
-
-def with_new_switches(rival: Rival, sweep: Sweep, depth: int) -> Iterator[Rival]:
-    """Yield the rival with one segment cut, and with up to `depth` cuts in all."""
-    if len(rival.switches) >= MOST_SWITCHES or not depth:
-        return
-    for segment in rival.segments:
-        cut = best_cut(sweep, rival.limits(segment))
-        if cut and cut.before + cut.after:
-            yield (edited := edits.with_switch(rival, segment, cut))
-            yield from with_new_switches(edited, sweep, depth - 1)
 
 
 def _livelier(symptoms: Symptoms) -> Iterator[Rival]:
@@ -142,20 +129,6 @@ def _fresh_starts(symptoms: Symptoms) -> Iterator[Rival]:
             yield Rival((chirp.carrier,), phase=(readout,))
 
 
-def _shifted_switches(rival: Rival) -> Iterator[Rival]:
-    """Yield switches moved along the fringes beside them, each of which is a local optimum."""
-    # A burst is what a misplaced switch looks like.
-    noise = "white" if rival.noise in ("bursts", "uneven") else rival.noise
-    for index, time in enumerate(rival.switches):
-        (earliest, _), (_, latest) = rival.limits(index), rival.limits(index + 1)
-        for tone in rival.tones(index)[:1] + rival.tones(index + 1)[:1]:
-            for turns in (-1, -0.3, 0.3, 1) if rival.turns(tone) > 2.5 else (-0.25, 0.25):
-                moved = time + turns * math.tau / tone.frequency
-                if earliest + 0.02 < moved < latest - 0.02:
-                    switches = (*rival.switches[:index], moved, *rival.switches[index + 1 :])
-                    yield Rival(rival.carriers, switches, noise=noise)
-
-
 def _simpler(rival: Rival, sweep: Sweep) -> Iterator[Rival]:
     for readout in ("envelope", "phase", "baseline"):
         if count := len(getattr(rival, readout)):
@@ -178,9 +151,7 @@ def _other_noise(symptoms: Symptoms) -> Iterator[str]:
         yield "white"
     if symptoms.correlation > 1.2 or noise == "telegraph":
         yield "drift"
-    if noise == "drift":
-        yield "wander"
-    if symptoms.correlation > 2 or noise in ("drift", "wander"):
+    if symptoms.correlation > 2 or noise == "drift":
         yield "telegraph"
     if symptoms.clustering > 2.2 or noise == "uneven":
         yield "bursts"

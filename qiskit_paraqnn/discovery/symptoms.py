@@ -8,7 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..noise import PROCESSES, Drift
+from ..noise import Drift
 from ..training.readouts import Fit
 from .spectrum import Candidate, Stretch
 
@@ -19,13 +19,12 @@ class Symptoms:
     def __init__(self, fit: Fit) -> None:
         self.fit, self.sweep = fit, fit.job.sweep
         self.scores = (fit.residual * np.sqrt(fit.weights)).clip(-3, 3)
-        process = PROCESSES[fit.rival.noise]
-        self.drift = process if issubclass(process, Drift) else None
+        self.is_drifting = fit.rival.noise == "drift"
 
     @cached_property
     def correlation(self) -> float:
         """How much neighbouring residuals resemble each other, where the noise should not."""
-        if self.drift:
+        if self.is_drifting:
             return 0.0
         score = _neighbour_score(self.scores)
         if self.fit.outlier.sum() < 3 and self.fit.rival.noise != "bursts":
@@ -61,14 +60,16 @@ class Symptoms:
             for segment in rival.segments
         ]
         return (
-            [replace(each, colour=self._colour) for each in stretches] if self.drift else stretches
+            [replace(each, colour=self._colour) for each in stretches]
+            if self.is_drifting
+            else stretches
         )
 
     def _colour(self, frequencies: np.ndarray) -> np.ndarray:
-        assert self.drift
         state, total = self.fit.rival.noise_state, 1 / self.fit.weights.mean()
-        drift = self.drift.spectrum(state, frequencies, self.sweep.x.size)
-        return (max(total - sum(state[3:]), 0.1 * total) + drift) / total
+        drift = Drift.spectrum(state, frequencies, self.sweep.x.size)
+        # Gaps in the grid spread some of the slow noise over all frequencies.
+        return (max(total - sum(state[3:]), 0.4 * total) + drift) / total
 
     @cached_property
     def tones(self) -> list[Candidate]:

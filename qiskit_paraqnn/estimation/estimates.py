@@ -18,7 +18,7 @@ from .roles import ROLES, Role
 from .verdict import Answer
 
 _QUANTILES = ndtri((np.arange(200) + 0.5) / 200)
-_TWO_SIGMA = math.erf(math.sqrt(2))
+_HELD = 0.9
 
 
 def estimate_all(ensembles: Sequence[Ensemble], device: torch.device) -> list[dict[str, Estimate]]:
@@ -85,7 +85,7 @@ def _estimates(ensemble: Ensemble, role: Role, answers: list[Answer]) -> dict[st
 
 
 def _pooled(readings: list[tuple[float, float, float]]) -> tuple[float, float]:
-    """Return the centre of a mixture of Gaussians, and half the distance that holds 95.45% of it.
+    """Return the median of a mixture of Gaussians, and a standard error from its 90% interval.
 
     Unlike a mean and a variance, these are not ruled by one unlikely rival that is far off.
     """
@@ -94,7 +94,9 @@ def _pooled(readings: list[tuple[float, float, float]]) -> tuple[float, float]:
     grid = centres[:, None] + widths[:, None] * _QUANTILES
     weights = np.repeat(chance, _QUANTILES.size) / _QUANTILES.size
     centre = _quantile(grid.ravel(), weights, 0.5)
-    return centre, _quantile(np.abs(grid.ravel() - centre), weights, _TWO_SIGMA) / 2
+    return centre, _quantile(np.abs(grid.ravel() - centre), weights, _HELD) / float(
+        ndtri(0.5 + _HELD / 2)
+    )
 
 
 def _quantile(values: np.ndarray, weights: np.ndarray, level: float) -> float:

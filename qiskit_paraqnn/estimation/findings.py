@@ -15,6 +15,7 @@ from ..training.readouts import Fit
 from ..units import format_quantity
 
 _CONVINCED = 0.9
+_SHORTEST_BURST = 3
 
 
 def findings(ensemble: Ensemble) -> tuple[Finding, ...]:
@@ -111,12 +112,12 @@ def _noise_process(fit: Fit, sweep: Sweep) -> Finding | None:
             amplitude=amplitude,
             flip_chance=state[4],
         )
-    if noise in ("drift", "wander"):
+    if noise == "drift":
         rms = sweep.gain * math.sqrt(sum(state[3:]))
         return Finding(f"drift: correlated noise of about {rms:.2g} rms moves the signal.", rms=rms)
     if noise == "bursts":
-        is_loud = np.minimum(fit.variance, 1 / fit.weights) > state[3] / 2
-        if not is_loud.any():
+        is_loud = _loud_points(fit)
+        if is_loud.sum() < _SHORTEST_BURST:
             return None
         first, last = (sweep.seconds(x) for x in sweep.x[is_loud][[0, -1]])
         rms = sweep.gain * math.sqrt(state[3])
@@ -129,9 +130,16 @@ def _noise_process(fit: Fit, sweep: Sweep) -> Finding | None:
     return None
 
 
+def _loud_points(fit: Fit) -> np.ndarray:
+    loud = fit.rival.noise_state[3] if fit.rival.noise == "bursts" else math.inf
+    return (1 / fit.weights > loud / 2) & (fit.outlier < 0.5)
+
+
 def _outliers(fit: Fit, sweep: Sweep) -> Finding | None:
-    is_outlier = fit.outlier > 0.9
-    if not (fit.outlier > 0.98).any():
+    is_outlier, is_loud = fit.outlier > 0.9, _loud_points(fit)
+    if 0 < is_loud.sum() < _SHORTEST_BURST:
+        is_outlier |= is_loud
+    elif not (fit.outlier > 0.98).any():
         return None
     count = int(is_outlier.sum())
     return Finding(

@@ -39,5 +39,5 @@ def _oddness(rival: Rival, kind: str | None) -> float:
     if kind == "ramsey":
         return 3.0 * any(each < 0.75 for each in turns)
     if kind == "rabi":
-        return 4.0 * bool(rival.carriers and not turns)
+        return 8.0 * bool(rival.carriers and not turns)
     return 0.0

@@ -16,7 +16,7 @@ NO_OSCILLATION = (
     "No oscillation is visible. Check the drive, and sweep over at least one period with several "
     "points in each."
 )
-_LOOSEST_TIME = 0.2
+_LOOSEST_TIME = 0.25
 _LOOSEST_FREQUENCY = 0.1
 
 
@@ -113,6 +113,11 @@ def on_frequency(estimate: Estimate, sweep: Sweep, tones: list[Answer]) -> Estim
         )
     elif sweep.is_driven(main.segment) and not lower < main.frequency < upper:
         reason = "The frequency is 20% or more from the programmed one. Recalibrate the gate."
+    elif question.fit.rival.phase and estimate.stderr > _LOOSEST_FREQUENCY * estimate.value:
+        reason = (
+            "The frequency changes too much during the sweep for one value to hold. Stabilize the "
+            "qubit's frequency, or analyze a shorter sweep."
+        )
     elif (
         question.fit.rival.turns(main) < 0.35
         or estimate.stderr > _LOOSEST_FREQUENCY * estimate.value

@@ -16,8 +16,10 @@ _SWITCH = 7.0
 def form_cost(rival: Rival, sweep: Sweep) -> float:
     """Price the number of carriers, readouts and switches."""
     cost = _EXTRA_CARRIER * (len(rival.carriers) - len(rival.live_segments))
+    # A level that moves under fringes is more often drift than dynamics.
+    cost += 2.5 * sum(bool(rival.tones(s) and rival.decays(s)) for s in rival.segments)
     cost += 1.0 * (not rival.shared_decay)
-    for readout, price in ((rival.envelope, 1.5), (rival.phase, 1.5), (rival.baseline, 5.0)):
+    for readout, price in ((rival.envelope, 1.5), (rival.phase, 1.5), (rival.baseline, 6.5)):
         cost += price + 0.5 * math.log(len(readout)) if readout else 0.0
     if not sweep.trace.schedule:
         cost += _SWITCH * len(rival.switches) + math.log(sweep.x.size) * len(rival.jumps)
@@ -27,6 +29,10 @@ def form_cost(rival: Rival, sweep: Sweep) -> float:
 def shape_cost(rival: Rival, sweep: Sweep) -> float:
     """Price trained carriers that stand in for something else."""
     cost = 0.0
+    if len(rival.carriers) > 1:
+        # A carrier that is gone within a step or two only swallows a bad first point.
+        quickness = max(each.rate for each in rival.carriers) / sweep.fastest_rate
+        cost += 10 * min(max(quickness - 0.35, 0), 0.65)
     for segment in rival.live_segments:
         tones, decays = rival.tones(segment), rival.decays(segment)
         cost += _cancellation(tones) + _cancellation(decays)
@@ -43,7 +49,9 @@ def shape_cost(rival: Rival, sweep: Sweep) -> float:
 def _slowness(tone: Carrier, rival: Rival) -> float:
     """A piece of a slow oscillation can pass for almost any decay, and continues wrongly."""
     few_turns = 4 * min(max(1.25 - rival.turns(tone), 0), 0.75)
-    return few_turns + 8 * max(0, 1 - tone.frequency / tone.rate / 2.5)
+    # With so little of it seen, any bend by the network would trade against its frequency.
+    is_bent = bool(rival.envelope or rival.phase) and tone.segment == rival.window.segment
+    return few_turns * (3 if is_bent else 1) + 6 * max(0, 1 - tone.frequency / tone.rate / 2.5)
 
 
 def _stalling(decays: list[Carrier], rival: Rival) -> float:

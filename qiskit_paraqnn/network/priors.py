@@ -17,7 +17,8 @@ NEVER = 1e9
 
 _AMPLITUDE_WIDTH = 0.6
 _TYPICAL_RATE, _LOG_RATE_WIDTH, _SLOWEST_RATE = 2.0, 2.0, 1e-3
-_READOUT_WIDTHS = {"envelope": 0.5, "phase": 0.8, "baseline": 0.05}
+# For each readout: the prior width of its first mode, and the power by which rougher ones narrow.
+_READOUT_WIDTHS = {"envelope": (0.5, 1.5), "phase": (0.8, 1.0), "baseline": (0.05, 1.5)}
 
 
 class Parameter(NamedTuple):
@@ -71,15 +72,15 @@ def parameters(rival: Rival, sweep: Sweep, layout: Layout) -> list[Parameter]:
         [Parameter(rival.offset, 0.0, _AMPLITUDE_WIDTH)],
         [Parameter(each.cosine, 0.0, _AMPLITUDE_WIDTH) for each in carriers],
         [Parameter(c.sine, 0.0, _AMPLITUDE_WIDTH) if c.frequency else _UNUSED for c in carriers],
-        _readout(rival.baseline, _READOUT_WIDTHS["baseline"]),
+        _readout(rival.baseline, *_READOUT_WIDTHS["baseline"]),
         [Parameter(jump, 0.0, _AMPLITUDE_WIDTH / 2) for jump in rival.jumps],
         [
             _log_rate(c, rival, sweep) if leaders[k] == k else _UNUSED
             for k, c in enumerate(carriers)
         ],
         [_frequency(each, sweep) if each.frequency else _UNUSED for each in carriers],
-        _readout(rival.envelope, _READOUT_WIDTHS["envelope"]),
-        _readout(rival.phase, _READOUT_WIDTHS["phase"]),
+        _readout(rival.envelope, *_READOUT_WIDTHS["envelope"]),
+        _readout(rival.phase, *_READOUT_WIDTHS["phase"]),
         _switches(rival, sweep) + [Parameter(NEVER, NEVER)] * layout.switches,
     )
     return [
@@ -125,9 +126,9 @@ def rate_leaders(rival: Rival) -> list[int]:
     ]
 
 
-def _readout(weights: tuple[float, ...], width: float) -> list[Parameter]:
+def _readout(weights: tuple[float, ...], width: float, power: float) -> list[Parameter]:
     return [
-        Parameter(weight, 0.0, width / (1 + mode) ** 1.5, stride=0.6)
+        Parameter(weight, 0.0, width / (1 + mode) ** power, stride=0.6)
         for mode, weight in enumerate(weights)
     ]
 

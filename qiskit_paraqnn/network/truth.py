@@ -133,7 +133,7 @@ class TruthChannel(Rows):
         blocks = self.blocks(theta)
         columns = [torch.ones_like(self.x), *self.waves(blocks, self.clocks(blocks)), self.slopes]
         if self.layout.jumps:
-            columns.append((self.x > blocks.switches[:, : self.layout.jumps]) - 0.5)
+            columns.append((self.x > blocks.switches[:, : self.layout.jumps]).to(theta))
         return torch.cat(columns, dim=1)
 
     def evaluate(self, theta: Tensor, basis: Tensor) -> Tensor:

@@ -1,7 +1,7 @@
 """The noise process N of the self-consistent loss, and its parts."""
 
 from .bursts import Bursts
-from .drift import Drift, Wander
+from .drift import Drift
 from .telegraph import Telegraph
 from .uneven import UnevenNoise
 from .white import Assessment, NoiseProcess, Whitener
@@ -12,7 +12,6 @@ PROCESSES: dict[str, type[NoiseProcess]] = {
     "bursts": Bursts,
     "telegraph": Telegraph,
     "drift": Drift,
-    "wander": Wander,
 }
 
 __all__ = ["PROCESSES", "Assessment", "Drift", "NoiseProcess", "Whitener"]

@@ -9,6 +9,10 @@ from torch import Tensor
 from .pyramid import Components, Pyramid
 from .white import Assessment, NoiseProcess
 
+# Where the Lorentzians begin to fall, in half periods per sweep. Nothing slower than 1/f is
+# allowed: a random walk could pass for any slow dynamics, and would take them out of the truth.
+_CORNERS = (16, 128, 1024, 8192)
+
 
 class Drift(NoiseProcess):
     """1/f noise and, on long traces, the Lorentzians of fluctuators too weak to follow.
@@ -17,12 +21,10 @@ class Drift(NoiseProcess):
     """
 
     price = 1.0
-    corners: tuple[int, ...] = (16, 128, 1024, 8192)
-    """Where the Lorentzians begin to fall, in half periods per sweep."""
 
     def first_state(self, truth: Tensor) -> Tensor:
         common = super().first_state(truth)
-        shares = [1.0] + [0.2] * (len(_spectra(truth.shape[1], self.corners)) - 1)
+        shares = [1.0] + [0.2] * (len(_spectra(truth.shape[1])) - 1)
         drifts = common[:, :1] * truth.new_tensor(shares)
         common[:, 0] *= 0.3
         common[:, 1] = 0.003
@@ -40,7 +42,7 @@ class Drift(NoiseProcess):
         pooled = self.summarize(truth, state, leverage, emission, log_likelihood, total[..., None])
 
         own = (pooled.weights.reciprocal() - total).maximum(self.floor[:, 0])
-        pyramid = Pyramid(own, variances, _components(truth.shape[1], self.corners))
+        pyramid = Pyramid(own, variances, _components(truth.shape[1]))
         squares = pyramid.whiten(pooled.residual[:, None])[:, 0].square()
         correlated = squares.sum(1) + pyramid.log_determinant
         independent = (pooled.residual.square() * pooled.weights - pooled.weights.log()).sum(1)
@@ -61,28 +63,21 @@ class Drift(NoiseProcess):
             state=torch.cat([white, pooled.state[:, 1:], drifts], dim=1),
         )
 
-    @classmethod
-    def spectrum(cls, state: tuple[float, ...], frequencies: np.ndarray, points: int) -> np.ndarray:
+    @staticmethod
+    def spectrum(state: tuple[float, ...], frequencies: np.ndarray, points: int) -> np.ndarray:
         """Return the variance of the white noise that would match the drift at each frequency."""
         modes = (frequencies / np.pi).astype(int).clip(1, points - 1)
-        return points * np.array(state[3:]) @ _spectra(points, cls.corners)[:, modes - 1]
-
-
-class Wander(Drift):
-    """Drift with a slower part as well, whose spectrum is the 1/f² of a random walk."""
-
-    price = 3.5
-    corners = (0, *Drift.corners)
+        return points * np.array(state[3:]) @ _spectra(points)[:, modes - 1]
 
 
 @lru_cache(maxsize=8)
-def _spectra(points: int, corners: tuple[int, ...]) -> np.ndarray:
+def _spectra(points: int) -> np.ndarray:
     modes = np.arange(1.0, points)
-    lorentzians = [1 / (corner**2 + modes**2) for corner in corners if 7 * corner < points]
+    lorentzians = [1 / (corner**2 + modes**2) for corner in _CORNERS if 7 * corner < points]
     spectra = np.array([1 / modes, *lorentzians])
     return spectra / spectra.sum(1, keepdims=True)
 
 
 @lru_cache(maxsize=32)
-def _components(points: int, corners: tuple[int, ...]) -> Components:
-    return Components.of(_spectra(points, corners))
+def _components(points: int) -> Components:
+    return Components.of(_spectra(points))

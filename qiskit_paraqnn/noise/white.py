@@ -138,6 +138,8 @@ class NoiseProcess(Rows):
             log_chance, *slopes = self._censored(self.clipped, residual, stiffness)
             censored = (log_chance + per_bin, *slopes)
             as_outlier = (share.log() - 1 + per_bin).where(is_censored, as_outlier)
+            # A truth channel that overshoots the limit is at fault, not the point on the limit.
+            as_outlier = as_outlier.where(self.clipped * (self.y - truth) >= 0, -1e9)
             as_inlier, pull, stiffness = (
                 new.where(is_censored, old)
                 for new, old in zip(censored, (as_inlier, pull, stiffness), strict=True)

@@ -1,0 +1,74 @@
+"""Rivals with new switches, or with their switches elsewhere."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from ..network.rival import Rival
+from ..sweep import Sweep
+from . import edits
+from .switches import best_cut
+from .symptoms import Symptoms
+
+MOST_SWITCHES = 5
+
+
+def may_hide_a_switch(symptoms: Symptoms) -> bool:
+    """Whether a fit is poor, or good only by means of many parts or of noise that hides much."""
+    rival = symptoms.fit.rival
+    parts = sum(map(len, (rival.carriers, rival.envelope, rival.phase, rival.baseline)))
+    is_simple = rival.noise in ("white", "telegraph") and parts <= len(rival.live_segments) + 1
+    return symptoms.is_misfit or not is_simple
+
+
+def cuts(rival: Rival, sweep: Sweep) -> Iterator[Rival]:
+    """Yield the rival with one more switch or, if it has none, with one or two."""
+    noises = ("white", "drift") if rival.noise == "drift" else ("white",)
+    for cut in _with_new_switches(rival, sweep, depth=1 if rival.switches else 2):
+        yield from (Rival(cut.carriers, cut.switches, noise=noise) for noise in noises)
+
+
+def relocations(symptoms: Symptoms) -> Iterator[Rival]:
+    rival = symptoms.fit.rival
+    yield from _shifted_switches(rival)
+    is_torn = symptoms.is_misfit or symptoms.fit.outlier.max() > 0.5 or rival.noise == "bursts"
+    if rival.switches and is_torn:
+        yield from _jumping(rival, symptoms.sweep)
+
+
+def _with_new_switches(rival: Rival, sweep: Sweep, depth: int) -> Iterator[Rival]:
+    if len(rival.switches) >= MOST_SWITCHES or not depth:
+        return
+    for segment in rival.segments:
+        cut = best_cut(sweep, rival.limits(segment))
+        if cut and cut.before + cut.after:
+            yield (edited := edits.with_switch(rival, segment, cut))
+            yield from _with_new_switches(edited, sweep, depth - 1)
+
+
+def _shifted_switches(rival: Rival) -> Iterator[Rival]:
+    """Yield switches moved along the fringes beside them, each of which is a local optimum."""
+    # A burst is what a misplaced switch looks like.
+    noise = "white" if rival.noise in ("bursts", "uneven") else rival.noise
+    for index, time in enumerate(rival.switches):
+        (earliest, _), (_, latest) = rival.limits(index), rival.limits(index + 1)
+        for tone in rival.tones(index)[:1] + rival.tones(index + 1)[:1]:
+            for turns in (-1, -0.3, 0.3, 1) if rival.turns(tone) > 2.5 else (-0.25, 0.25):
+                moved = time + turns * math.tau / tone.frequency
+                if earliest + 0.02 < moved < latest - 0.02:
+                    switches = (*rival.switches[:index], moved, *rival.switches[index + 1 :])
+                    yield Rival(rival.carriers, switches, noise=noise)
+
+
+def _jumping(rival: Rival, sweep: Sweep) -> Iterator[Rival]:
+    """Yield the rival with a jump at its switches, which may lie a point or two away."""
+    middles = (sweep.x[1:] + sweep.x[:-1]) / 2
+    places = middles.searchsorted(rival.switches)
+    for index in range(places.size):
+        for step in (-2, -1, 0, 1):
+            moved = (places + step * (np.arange(places.size) == index)).clip(0, middles.size - 1)
+            if (np.diff(middles[moved]) > 0).all():
+                yield Rival(rival.carriers, tuple(middles[moved].tolist()), (0.0,) * places.size)
