@@ -30,6 +30,14 @@ class _Commands(click.Group):
         except KeyboardInterrupt:
             click.echo("Interrupted.", err=True)
             ctx.exit(_INTERRUPTED)
+        except (click.ClickException, click.exceptions.Exit, BrokenPipeError):
+            raise
+        except Exception as error:
+            if sys.flags.dev_mode:
+                raise
+            raise click.ClickException(
+                f"Unexpected {printable(repr(error))}. Set PYTHONDEVMODE=1 to see where it arose."
+            ) from error
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         # Imports make a million objects that live to the end. Collecting less often, and not at

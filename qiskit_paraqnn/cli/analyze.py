@@ -53,7 +53,7 @@ def analyze(
         raise click.UsageError("Give a file, a folder or --job ID.")
     from .. import offline
     from ..storage.sources import JobIds
-    from .console import progress
+    from .console import progress, say
     from .outputs import Outputs
 
     outputs = Outputs.take_from(given)
@@ -61,6 +61,8 @@ def analyze(
     is_list = len(sources) > 1 or any(map(os.path.isdir, paths))
     seconds = None if times is None else parse_times(times, "--times", given["time_unit"])
     step = None if dt is None else parse_times(dt, "--dt")[0]
+    if jobs:
+        say("Fetching from IBM. A job that is queued or running is waited for.")
     try:
         with progress() as report:
             outcomes = offline.analyze(

@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from .options import Kind, output_options, parse_qubits, stacked
+from .options import Kind, output_options, parse_qubits, parse_times, stacked
 
 _QUBITS_HELP = "'all', or a list such as 0,3,10-20."
 
@@ -41,16 +41,27 @@ _backend_options = stacked(
 @click.argument("kind", type=Kind())
 @click.option("--qubit", type=click.IntRange(min=0), metavar="N", help="[default: the first]")
 @click.option("--qubits", metavar="LIST", help=f"Several at once: {_QUBITS_HELP}")
+@click.option(
+    "--expected",
+    metavar="TIME",
+    help="A guess of the decay time, such as 300us, to size the sweep.  [default: the backend's]",
+)
+@click.option("--points", type=click.IntRange(min=1), metavar="N", help="Circuits in the sweep.")
 @_backend_options
 @click.option("--fractional", is_flag=True, help="Drive an IBM device with its fractional rx gate.")
 @output_options
-def run(kind: str, qubit: int | None, qubits: str | None, **given: Any) -> None:
+def run(
+    kind: str, qubit: int | None, qubits: str | None, expected: str | None, **given: Any
+) -> None:
     """Measure one experiment, save the counts, and analyze them.
 
     With no options it runs on a simulated qubit, and needs no account.
     """
     if qubit is not None and qubits is not None:
         raise click.UsageError("Give --qubit or --qubits, not both.")
+    if qubits is not None and (expected or given["points"]):
+        raise click.UsageError("--expected and --points size one qubit's sweep: use --qubit.")
+    given["expected"] = None if expected is None else float(parse_times(expected, "--expected")[0])
     if qubits is None:
         _measure((kind,), None if qubit is None else [qubit], is_device=False, **given)
     else:

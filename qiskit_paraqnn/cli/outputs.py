@@ -126,6 +126,8 @@ class Outputs:
     def _write_profile(self, device: DeviceView, backend: Any) -> None:
         from ..devices import save_profile
 
+        if all(each.kind == "rabi" for each in device.outcomes):
+            return  # A profile has no place for a driven decay.
         try:
             profile = device.result.to_profile(backend)
         except ParaQNNError as error:

@@ -38,6 +38,8 @@ class Request:
     seed: int | None
     dry_run: bool
     fractional: bool = False
+    expected: float | None = None
+    points: int | None = None
 
     @property
     def is_hardware(self) -> bool:
@@ -99,7 +101,9 @@ def _experiment(request: Request, backend: Any, shot_seed: int) -> Any:
     else:
         first = min(qubit for (qubit,) in backend.target["measure"] or [(0,)])
         qubit = request.qubits[0] if request.qubits else first
-        experiment = EXPERIMENTS[request.kinds[0]](qubit=qubit, backend=backend)
+        experiment = EXPERIMENTS[request.kinds[0]](
+            qubit=qubit, backend=backend, expected_time=request.expected, num_points=request.points
+        )
     experiment.set_run_options(shots=request.shots or DEFAULT_SHOTS)
     if not request.is_hardware:
         experiment.set_run_options(seed_simulator=shot_seed)
@@ -113,6 +117,8 @@ def _recorded_options(request: Request, experiment: Any, shot_seed: int) -> dict
         "qubits": list(experiment.physical_qubits),
         "shots": experiment.run_options.shots,
         "calibration": request.calibration and request.calibration.name,
+        "expected_time": request.expected,
+        "num_points": request.points,
         "fractional": request.fractional,
         "seed_simulator": None if request.is_hardware else shot_seed,
         "seed": 0,

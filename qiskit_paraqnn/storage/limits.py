@@ -3,11 +3,8 @@
 from __future__ import annotations
 
 import base64
-import csv
 import io
 import math
-import struct
-import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -54,19 +51,10 @@ def expecting(what: str) -> Iterator[None]:
         raise
     except KeyError as error:
         raise InputError(f"This is not valid {what}: {error} is missing.") from error
-    except (
-        ArithmeticError,
-        AttributeError,
-        EOFError,
-        IndexError,
-        RuntimeError,
-        TypeError,
-        ValueError,
-        csv.Error,
-        struct.error,
-        zipfile.BadZipFile,
-        zlib.error,
-    ) as error:
+    except (AttributeError, IndexError, TypeError) as error:
+        detail = f"a value is missing or has the wrong type ({str(error)[:200]})"
+        raise InputError(f"This is not valid {what}: {detail}.") from error
+    except Exception as error:
         raise InputError(f"This is not valid {what}: {str(error)[:200].rstrip('.')}.") from error
 
 

@@ -55,6 +55,10 @@ def fetch_run(job_ids: Sequence[str], options: ReadOptions, service: Any = None)
             runs.append(_from_job(service.job(job_id), options))
         except QiskitError as error:
             failures.append(f"Cannot fetch job {job_id}: {error.message}")
+        except OSError as error:
+            failures.append(
+                f"Cannot fetch job {job_id} ({type(error).__name__}): check the network."
+            )
         except ParaQNNError as error:
             failures.append(str(error))
     if not runs:

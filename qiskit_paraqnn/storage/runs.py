@@ -88,12 +88,15 @@ class Run:
         if options.kind and len({each.kind for each in components}) > 1:
             components = [each for each in components if each.kind in (options.kind, None)]
         if not components:
-            raise InputError(f"There is no measured {options.kind or ''} data.".replace("  ", " "))
+            what = f"{options.kind} experiment" if self.records else "measured data"
+            raise InputError(f"This run has no {what}.")
         return [self._measure(component, options) for component in components]
 
     def _measure(self, component: Component, options: ReadOptions) -> Measurement:
-        kind = options.kind or component.kind
-        found = Measurement(None, component.qubit, kind, notes=tuple(self.notes))
+        kind, notes = component.kind or options.kind, tuple(self.notes)
+        if options.kind not in (kind, None):
+            notes += (f"Analyzed as {kind}, which is what was run, and not as {options.kind}.",)
+        found = Measurement(None, component.qubit, kind, notes=notes)
         if kind is None and component.experiment_type:
             # Its `xval` could be anything, such as the length of a Clifford sequence.
             return replace(
@@ -104,7 +107,7 @@ class Run:
         try:
             with expecting("measured data"):
                 trace = trace_from_records(component.records, kind=kind, times=options.times)
-                notes = (*self.notes, *component.notes)
+                notes += tuple(component.notes)
                 osc_freq = float(component.details.get("osc_freq") or 0) or None
         except InputError as error:
             return replace(found, error=str(error))
@@ -113,7 +116,7 @@ class Run:
 
 def run_from_document(document: Mapping[str, Any]) -> Run:
     """Return the run in a saved file's JSON."""
-    if document["version"] != VERSION:
+    if int(document["version"]) != VERSION:
         raise InputError(
             f"This run is saved in format version {document['version']}, and this release reads "
             f"up to {VERSION}: upgrade qiskit-paraqnn."

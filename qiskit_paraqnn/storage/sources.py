@@ -15,6 +15,7 @@ from ..errors import InputError
 from ..trace import Trace
 from .arrays import read_arrays
 from .columns import measurements_from_table
+from .delays import lacks_delays
 from .job_files import run_from_json
 from .job_info import with_job_info
 from .limits import Unpacker, expecting, read_bytes
@@ -48,7 +49,7 @@ def expand(source: Any, service: Any = None) -> list[Any]:
     if os.path.isdir(path):
         files = [
             each
-            for each in sorted(path.iterdir())
+            for each in sorted(path.glob("*"))
             if each.suffix.lower() in _SUFFIXES and each.is_file()
             if not each.name.startswith((".", "~$")) and not _NOT_INPUTS.fullmatch(each.name)
         ]
@@ -141,13 +142,23 @@ def _info_name(name: str) -> str:
 
 def _read_json(result: bytes, info: bytes | None, options: ReadOptions) -> Run:
     with expecting("JSON"):
-        document = json.loads(result)
+        document = _parse(result)
     with expecting("job data"):
         run = run_from_json(document)
     if info is None:
         return run
-    with expecting("job info in the -info.json file"):
-        return with_job_info(run, json.loads(info), options)
+    try:
+        with expecting("job info in the -info.json file"):
+            return with_job_info(run, _parse(info), options)
+    except InputError as error:
+        if options.times is None and lacks_delays(run.records):
+            raise
+        return replace(run, notes=(*run.notes, f"Ignored the info file. {error}"))
+
+
+def _parse(data: bytes) -> Any:
+    # Some tools write every number with a point, shapes and widths included.
+    return json.loads(data, parse_float=lambda n: int(n[:-2]) if n.endswith(".0") else float(n))
 
 
 def _read_download(data: bytes, options: ReadOptions) -> Run:

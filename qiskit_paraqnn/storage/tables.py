@@ -1,14 +1,6 @@
-"""Finding the table in a CSV or TSV file, among titles, comments and blank rows."""
+"""CSV and TSV files, as people save them."""
 
 from __future__ import annotations
-
-import csv
-import io
-import re
-from collections import Counter
-from collections.abc import Iterator
-from dataclasses import dataclass
-from itertools import islice
 
 import numpy as np
 from charset_normalizer import from_bytes
@@ -16,56 +8,43 @@ from charset_normalizer import from_bytes
 from ..errors import InputError
 from ..trace import MAX_POINTS
 from .columns import Column, Table
+from .layout import SAMPLE_LINES, Layout, find_layout, is_comment_row, split_rows
 from .limits import MAX_CELLS, require_at_most
-from .names import is_time, is_time_unit, role
-from .numerals import is_numeral, parse_numerals
-
-_DELIMITERS = "\t;,| "
-_SAMPLE_LINES = 1000
-_MAX_COLUMNS = 1000
-_MISSING = {"", "nan", "na", "n/a", "#n/a", "null", "none", "-", "inf", "-inf"}
+from .names import is_time
+from .numerals import parse_numerals
 
 
 def read_table(data: bytes, decimal: str | None = None) -> Table:
     """Return the columns of a delimited text file."""
-    # Twice the limit leaves room for a blank line after each row.
-    require_at_most(data.count(b"\n"), 2 * MAX_POINTS + _SAMPLE_LINES, "lines in the file")
+    filled = data.count(b"\n") - data.count(b"\n\n") - data.count(b"\n\r\n")
+    if filled > MAX_POINTS + SAMPLE_LINES:
+        require_at_most(filled, MAX_POINTS, "lines in the file")
     text = _decode(data)
-    layout = _find_layout(text)
+    layout = find_layout(text)
     require_at_most(text.count(layout.delimiter), MAX_CELLS, "cells in the table")
-    rows, lines, skipped = _read_body(text, layout)
 
-    cells = dict(enumerate(zip(*rows, strict=True)))
-    numeric = {position: cells[position] for position in layout.numeric}
-    numbers = parse_numerals(numeric, decimal, is_semicolon_table=layout.delimiter == ";")
+    # Between semicolons, or with decimal commas, "1.024" need not be a plain number.
+    may_group = layout.delimiter == ";" or decimal == ","
+    matrix = None if may_group else _plain_numbers(text, layout)
+    if matrix is not None:
+        values = dict(enumerate(matrix.T))
+        lines, skipped = layout.start + 1 + np.arange(len(matrix)), list[int]()
+        has_percent_sign = set()
+    else:
+        rows, numbers, skipped = _read_body(text, layout)
+        lines, cells = np.array(numbers), dict(enumerate(zip(*rows, strict=True)))
+        numeric = {position: cells[position] for position in layout.numeric}
+        values = {position: np.array(each, dtype=object) for position, each in cells.items()}
+        values |= parse_numerals(numeric, decimal, is_semicolon_table=layout.delimiter == ";")
+        has_percent_sign = {position for position, each in numeric.items() if "%" in "".join(each)}
+
     columns = []
-    for position, column in cells.items():
-        name = layout.names[position] if layout.names else None
-        values = numbers[position] if position in numbers else np.array(column, dtype=object)
-        if position in numbers and "%" in (name or "") and "%" not in column[0]:
-            values = values / 100
-        columns.append(Column(name, position + 1, values))
-    return Table(columns, np.array(lines), skipped)
-
-
-@dataclass
-class _Layout:
-    """Where the table is: `numeric` lists its columns of numbers, and `start` counts lines."""
-
-    delimiter: str
-    numeric: tuple[int, ...]
-    width: int
-    start: int = 0
-    names: list[str] | None = None
-
-    def is_header(self, cells: list[str]) -> bool:
-        if not self.numeric[-1] < len(cells) <= self.width:
-            return False
-        names = [cells[position] for position in self.numeric]
-        if any(map(is_time, names)):
-            # Counts are often headed by their outcomes.
-            names = [name for name in names if name not in ("0", "1")]
-        return not any(map(is_numeral, names)) and not {each.lower() for each in names} <= _MISSING
+    for position, each in values.items():
+        column = Column(layout.names[position] if layout.names else None, position + 1, each)
+        if column.is_numeric and "%" in (column.name or "") and position not in has_percent_sign:
+            column.values = each / 100
+        columns.append(column)
+    return Table(columns, lines, skipped)
 
 
 def _decode(data: bytes) -> str:
@@ -78,158 +57,25 @@ def _decode(data: bytes) -> str:
     return text.replace("\ufeff", "")
 
 
-def _split(text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
-    """Yield each row's line number and its cells, less the empty ones at its end."""
-    # A stray quote in a comment would swallow the rows after it.
-    lines = (
-        line.replace('"', "") if line.startswith("#") else line
-        for line in io.StringIO(text, newline=None)
-    )
-    if delimiter == " ":
-        lines = (line.strip().replace("\t", " ") for line in lines)
-    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
-    for row in reader:
-        cells = [cell.strip().replace("\n", " ") for cell in row]
-        while cells and not cells[-1]:
-            cells.pop()
-        if cells:
-            yield reader.line_num, cells
-
-
-def _is_comment(cells: list[str]) -> bool:
-    # A spreadsheet's errors, such as #N/A and #DIV/0!, start like comments.
-    return cells[0].startswith("#") and not re.fullmatch(r"#(N/A|[A-Z/0]+[!?])", cells[0])
-
-
-def _numeric_positions(cells: list[str]) -> tuple[int, ...]:
-    return tuple(position for position, cell in enumerate(cells) if is_numeral(cell))
-
-
-def _find_layout(text: str) -> _Layout:
-    sample = "".join(islice(io.StringIO(text[:1_000_000], newline=None), _SAMPLE_LINES))
-    scored = [found for delimiter in _DELIMITERS if (found := _try_delimiter(sample, delimiter))]
-    if not scored:
-        raise InputError(
-            f"No row has two or more numbers. A table needs a column of times and one of values, "
-            f"with any units in the header and not in the cells. This one starts: {sample[:60]!r}"
-        )
-    layout = max(scored, key=lambda found: found[0])[1]
-    require_at_most(layout.width, _MAX_COLUMNS, "columns in the table")
-    _find_header(sample, layout)
-    return layout
-
-
-def _try_delimiter(sample: str, delimiter: str) -> tuple[float, _Layout] | None:
-    """Score a delimiter by how much of the file it turns into rows of numbers."""
-    if delimiter not in sample:
-        return None
+def _plain_numbers(text: str, layout: Layout) -> np.ndarray | None:
+    """Read a body that is nothing but plain numbers in one call, ten times as fast."""
+    delimiter = None if layout.delimiter == " " else layout.delimiter
+    lines = text.rstrip().split("\n")[layout.start :]
     try:
-        rows = [cells for _, cells in _split(sample, delimiter) if not _is_comment(cells)]
-    except csv.Error:
+        matrix = np.loadtxt(lines or ["none"], delimiter=delimiter, comments=None, ndmin=2)
+    except ValueError:
         return None
-    rows_of_numbers = [(row, found) for row in rows if len(found := _numeric_positions(row)) > 1]
-    if not rows_of_numbers:
-        return None
-    seen = Counter(position for _, found in rows_of_numbers for position in found)
-    numeric = tuple(sorted(each for each, n in seen.items() if 2 * n > len(rows_of_numbers)))
-    widths = Counter(len(row) for row, _ in rows_of_numbers)
-    if len(numeric) < 2:
-        return None
-    # Under the wrong delimiter, numbers run together into cells such as "5;0".
-    score = sum(
-        len(found) / (len(found) + sum(map(_is_run_together, row)))
-        for row, found in rows_of_numbers
-    )
-    return score, _Layout(delimiter, numeric, widths.most_common(1)[0][0])
+    return matrix if matrix.shape == (len(lines), layout.width) else None
 
 
-def _is_run_together(cell: str) -> bool:
-    return not is_numeral(cell) and re.fullmatch(r"[\d.,eE+\-;|\s]+", cell) is not None
-
-
-def _find_header(sample: str, layout: _Layout) -> None:
-    """Choose the header among the rows above the first unbroken run of numbers."""
-    above: list[tuple[int, list[str]]] = []
-    run = 0
-    for line, cells in _split(sample, layout.delimiter):
-        is_full = not _is_comment(cells) and set(layout.numeric) <= set(_numeric_positions(cells))
-        run = run + 1 if is_full else 0
-        above.append((line, cells))
-        if run == 3:
-            break
-    first_data = above[-max(run, 1)][0]
-
-    best: tuple[tuple[bool, bool], int, list[str]] | None = None
-    for line, cells in above:
-        is_comment = _is_comment(cells)
-        names = _uncommented(cells, layout) if is_comment else cells
-        # The header can be wider than the rows, when a last column of remarks is mostly empty.
-        wide = _Layout(layout.delimiter, layout.numeric, layout.width if is_comment else len(names))
-        if best and any(map(is_time_unit, names)) and not any(role(n) == "time" for n in names):
-            units = [*names, *[""] * len(best[2])]
-            best = (
-                best[0],
-                line,
-                [f"{a} {b}".strip() for a, b in zip(best[2], units, strict=False)],
-            )
-        elif wide.is_header(names):
-            rank = (any(is_time(names[each]) for each in layout.numeric), not is_comment)
-            # A plain row outranks an earlier title, whatever words the title has.
-            follows_title = best and not is_comment and _is_next_to_data(line, above, layout)
-            if best is None or rank >= best[0] or follows_title:
-                best = (rank, line, names)
-    if best is None:
-        _refuse_short_header(above, first_data, layout)
-        layout.start = next(line for line, cells in above if _is_data(cells, layout)) - 1
-    else:
-        layout.start, layout.width = best[1], max(layout.width, len(best[2]))
-        layout.names = [*best[2], *[""] * (layout.width - len(best[2]))]
-
-
-def _is_data(cells: list[str], layout: _Layout) -> bool:
-    """Whether a row belongs to the body, even if some of its numbers are missing."""
-    used = [cells[position] if position < len(cells) else "" for position in layout.numeric]
-    is_filled = all(is_numeral(cell) or cell.lower() in _MISSING for cell in used)
-    return not _is_comment(cells) and is_filled and any(map(is_numeral, used))
-
-
-def _is_next_to_data(line: int, rows: list[tuple[int, list[str]]], layout: _Layout) -> bool:
-    return not any(_is_data(cells, layout) for number, cells in rows if number < line)
-
-
-def _uncommented(cells: list[str], layout: _Layout) -> list[str]:
-    """Split a comment into names. `numpy.savetxt` takes them with any delimiter."""
-    if cells[0] == "#" and layout.delimiter != " " and len(cells) == layout.width:
-        return cells
-    text = layout.delimiter.join(cells).lstrip("# ")
-    for delimiter in layout.delimiter + _DELIMITERS:
-        # A unit in brackets stays with its name.
-        pattern = r" +(?![ (\[])" if delimiter == " " else re.escape(delimiter)
-        names = [name.strip() for name in re.split(pattern, text)]
-        if len(names) == layout.width:
-            return names
-    return []
-
-
-def _refuse_short_header(rows: list[tuple[int, list[str]]], first: int, layout: _Layout) -> None:
-    for line, cells in rows:
-        is_short = line < first and 1 < len(cells) < layout.width and not _is_comment(cells)
-        if is_short and any(map(is_time, cells)):
-            raise InputError(
-                f"The header on line {line} has {len(cells)} names, but the rows have "
-                f"{layout.width} fields. Name every column; with decimal commas, separate the "
-                f"columns by semicolons."
-            )
-
-
-def _read_body(text: str, layout: _Layout) -> tuple[list[list[str]], list[int], list[int]]:
+def _read_body(text: str, layout: Layout) -> tuple[list[list[str]], list[int], list[int]]:
     """Return the rows at the table's width, their lines, and the lines of rows too wide."""
     rows, lines, skipped = [], [], []
     first = layout.numeric[0]
-    for line, cells in _split(text, layout.delimiter):
-        if line <= layout.start or _is_comment(cells):
+    for line, cells in split_rows(text, layout.delimiter):
+        if line <= layout.start or is_comment_row(cells):
             continue
-        if len(cells) > layout.width and not _is_comment(cells[layout.width :]):
+        if len(cells) > layout.width and not is_comment_row(cells[layout.width :]):
             skipped.append(line)
             continue
         if len(cells) != layout.width:
@@ -245,7 +91,7 @@ def _read_body(text: str, layout: _Layout) -> tuple[list[list[str]], list[int], 
     return rows, lines, skipped
 
 
-def _starts_another_table(cells: list[str], layout: _Layout) -> bool:
+def _starts_another_table(cells: list[str], layout: Layout) -> bool:
     names = [cells[position] for position in layout.numeric]
     return (
         cells != layout.names

@@ -16,6 +16,7 @@ def paraqnn(tmp_path, monkeypatch):
     def invoke(arguments, status=0):
         result = CliRunner().invoke(main, shlex.split(arguments), catch_exceptions=False)
         assert result.exit_code == status, result.output
+        assert "Unexpected" not in result.stderr
         return result
 
     return invoke

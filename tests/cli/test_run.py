@@ -156,3 +156,10 @@ def test_a_qubit_out_of_service_shows_as_that_and_costs_no_other(paraqnn, servic
     assert "5 qubits: 4 good, 1 out of service." in result.stdout
     saved = only(tmp_path, "*[0-9].json").name
     assert paraqnn(f"analyze {saved} --no-figures --no-curve-fit").stdout == result.stdout
+
+
+def test_a_guess_of_the_decay_time_sizes_the_sweep(paraqnn, tmp_path):
+    paraqnn("run t1 --expected 2ms --points 20 --json --no-curve-fit")
+    delays = [record["metadata"]["xval"] for record in load_run(only(tmp_path, "*.json")).records]
+    assert len(delays) == 20
+    assert max(delays) > 4e-3

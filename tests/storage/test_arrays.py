@@ -4,6 +4,8 @@ import zipfile
 
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from qiskit_paraqnn import InputError
 
@@ -67,3 +69,15 @@ def test_more_than_a_million_points_are_refused(one_trace):
         one_trace(npz(time_s=zeros, p1=zeros), "input.npz")
     with pytest.raises(InputError, match="lines in the file; the limit"):
         one_trace(b"1,1\n" * 2_100_000)
+
+
+@given(position=st.integers(0, 450), byte=st.integers(0, 255), is_cut=st.booleans())
+@settings(max_examples=200)
+def test_a_damaged_archive_is_refused_or_gives_the_same_trace(one_trace, position, byte, is_cut):
+    data = npz(time_s=TIMES, p1=P1)
+    damaged = data[:position] + (b"" if is_cut else bytes([byte]) + data[position + 1 :])
+    try:
+        trace = one_trace(damaged, "input.npz")
+    except InputError:
+        return
+    np.testing.assert_array_equal([trace.times, trace.values], [TIMES, P1])

@@ -14,6 +14,7 @@ from ibm_quantum_schemas.common import CompressedTensorModel, TensorModel
 from qiskit import QuantumCircuit, qpy, transpile
 from qiskit.circuit import Gate, Parameter, ParameterVector
 from qiskit.primitives import BitArray, DataBin, PrimitiveResult, SamplerPubResult
+from qiskit_aer import AerSimulator
 from qiskit_ibm_runtime import RuntimeDecoder, RuntimeEncoder, SamplerV2
 from qiskit_ibm_runtime.fake_provider import FakeManilaV2
 
@@ -226,3 +227,16 @@ def test_real_downloads_give_the_counts_that_qiskit_reads(shared_data, one_trace
         assert load_run(path).records[0]["counts"] == pub.data.c.get_counts()
         with pytest.raises(InputError, match="delays are missing"):
             one_trace(path)
+
+
+def test_a_broken_info_file_matters_only_when_the_delays_are_in_it(one_trace, download):
+    path = download(sampler_json().replace('"num_bits": 2', '"num_bits": 2.0'))
+    path.with_name("job-abc-info.json").write_text('{"id": ')
+    with pytest.raises(InputError, match=r"-info\.json"):
+        one_trace(path, bit=0)
+    np.testing.assert_array_equal(one_trace(path, bit=0, times=STEPS).values, FRACTIONS[:, 0])
+
+
+def test_a_local_job_of_plain_circuits_keeps_the_unit_of_its_delays(one_trace):
+    job = SamplerV2(AerSimulator()).run([relaxation(10 * n, "us") for n in range(8)], shots=10)
+    np.testing.assert_allclose(one_trace(job, bit=9).times, 1e-5 * np.arange(8))

@@ -125,3 +125,9 @@ def test_exported_text_stays_text_and_numbers_stay_exact(tmp_path):
     np.testing.assert_array_equal(trajectory["coherent"], outcome.result.coherent)
     np.testing.assert_allclose(trajectory["band_high"], outcome.result.band(TIMES)[1])
     assert json.loads(json.dumps(outcome.to_dict(), allow_nan=False))["quality"] == "good"
+
+
+def test_a_kind_meant_for_the_tables_of_a_folder_does_not_rename_a_run(measurements):
+    (read,) = measurements(Run(records()), kind="ramsey")
+    assert read.trace.kind == "t1"
+    assert "not as ramsey" in read.notes[0]
