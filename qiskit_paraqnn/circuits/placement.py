@@ -1,9 +1,9 @@
 """Where the points of a default sweep go. Delays are in units of the expected decay time.
 
 Every circuit gets the same number of shots, so a point that deserves more is repeated. The
-T1 and echo layouts are within a few per cent of the best Cramér-Rao bound for an exponential
-with unknown end levels. They give up that much for early and late points, which keep a sweep
-sound when the expected time is wrong and show a decay that is not exponential.
+T1 and echo layouts follow the Cramér-Rao bound for an exponential with unknown end levels, and
+add early and late points. Those keep a sweep sound when the expected time is wrong, show a decay
+that is not exponential, and give the standard fit, which has no references, its end level.
 """
 
 from __future__ import annotations
@@ -17,8 +17,8 @@ REFERENCE_IDLE = 5.0
 """How long the |0> reference idles, since a qubit that was just reset is colder than at rest."""
 
 # Pairs of (share of the points so far, delay), to interpolate between.
-_T1_DELAYS = [(0, 0.1), (0.12, 0.65), (0.92, 2.0), (1, 3.0)]
-_ECHO_DELAYS = [(0, 0.08), (0.1, 0.45), (0.9, 1.5), (1, 3.0)]
+_T1_DELAYS = [(0, 0.1), (0.12, 0.7), (0.94, 2.0), (1, 4.5)]
+_ECHO_DELAYS = [(0, 0.08), (0.1, 0.45), (0.88, 1.5), (1, 4.0)]
 
 
 def t1_delays(count: int) -> np.ndarray:

@@ -11,7 +11,15 @@ from qiskit.transpiler import InstructionProperties, Target
 
 from ..errors import InputError
 from .channels import Channels
-from .profile import GateCalibration, GateName, Profile, QubitCalibration, Readout
+from .profile import (
+    MAX_COHERENCE_TIME,
+    MAX_DURATION,
+    GateCalibration,
+    GateName,
+    Profile,
+    QubitCalibration,
+    Readout,
+)
 from .simulator import ProfileSimulator
 
 # The same pulses, as IBM's oldest devices name them.
@@ -41,9 +49,11 @@ def profile_from_backend(backend: BackendV2, qubits: Iterable[int] | None = None
             "description": f"Exported from {backend.name}"
             + (f", as calibrated on {date:%Y-%m-%d}." if date else "."),
         }
+    if not calibrations:
+        raise InputError(f"{backend.name} has none of the qubits {sorted(wanted)}.")
     return Profile(
         name=backend.name,
-        dt=_within(target.dt, 0.1),
+        dt=_within(target.dt, MAX_DURATION),
         granularity=delay_granularity(target),
         coupling=neighbour_pairs(backend, [qubit.index for qubit in calibrations]),
         qubits=tuple(calibrations),
@@ -83,7 +93,7 @@ def read_qubit(target: Target, qubit: int, channels: Channels) -> QubitCalibrati
         gate = _properties(
             targets, name if "sx" in target or "u2" not in target else _AS_U_GATES[name], qubit
         )
-        if duration := _within(gate.duration, 0.1):
+        if duration := _within(gate.duration, MAX_DURATION):
             gates[name] = GateCalibration(duration=duration, error=_within(gate.error, 1) or 0.0)
     measure = _properties(targets, "measure", qubit)
     error = _within(measure.error, 1)
@@ -92,7 +102,9 @@ def read_qubit(target: Target, qubit: int, channels: Channels) -> QubitCalibrati
         index=qubit,
         t1=_within(getattr(stated, "t1", None)) or _within(modelled_t1),
         t2=_within(getattr(stated, "t2", None)) or _within(modelled_t2),
-        readout=Readout(p1_given_0=up, p0_given_1=down, duration=_within(measure.duration, 0.1)),
+        readout=Readout(
+            p1_given_0=up, p0_given_1=down, duration=_within(measure.duration, MAX_DURATION)
+        ),
         gates=gates,
     )
 
@@ -102,7 +114,7 @@ def _properties(targets: list[Target], name: str, qubit: int) -> InstructionProp
     return next((each for each in found if each is not None), InstructionProperties())
 
 
-def _within(value: float | None, limit: float = math.inf) -> float | None:
+def _within(value: float | None, limit: float = MAX_COHERENCE_TIME) -> float | None:
     """Return a number that is positive, finite and no more than `limit`, or else None."""
     return (
         float(value) if value is not None and math.isfinite(value) and 0 < value <= limit else None

@@ -12,7 +12,6 @@ from pydantic import (
     BaseModel,
     ConfigDict,
     Field,
-    PositiveFloat,
     PositiveInt,
     ValidationError,
     model_validator,
@@ -22,12 +21,15 @@ from ..errors import InputError
 
 FORMAT_VERSION = 1
 MAX_QUBITS = 10_000
+MAX_DURATION = 0.1
+MAX_COHERENCE_TIME = 10.0
 MAX_FILE_BYTES = 50_000_000
 
 Probability = Annotated[float, Field(ge=0, le=1)]
 QubitIndex = Annotated[int, Field(ge=0, lt=MAX_QUBITS)]
-# The upper limit catches a time written in microseconds or nanoseconds.
-Duration = Annotated[float, Field(gt=0, le=0.1)]
+# The upper limits catch a time written in microseconds or nanoseconds.
+Duration = Annotated[float, Field(gt=0, le=MAX_DURATION)]
+CoherenceTime = Annotated[float, Field(gt=0, le=MAX_COHERENCE_TIME)]
 GateName = Literal["sx", "x", "rx"]
 
 
@@ -102,8 +104,8 @@ class QubitCalibration(_Section):
     """
 
     index: QubitIndex = 0
-    t1: PositiveFloat | None = None
-    t2: PositiveFloat | None = None
+    t1: CoherenceTime | None = None
+    t2: CoherenceTime | None = None
     detuning: float = 0.0
     thermal_population: Probability = 0.0
     readout: Readout = Readout()

@@ -33,13 +33,12 @@ from .outcomes import Outcome, analyze_components
 
 logger = logging.getLogger(__name__)
 
-_DECAY_TIMES = {
+_DECAY_TIMES: dict[str | None, str] = {
     "t1": "T1",
     "ramsey": "T2star",
     "hahn": "T2",
     "rabi": "T_rabi",
     "drive_decay_probe": "T_rabi",
-    None: "decay_time",
 }
 
 
@@ -124,12 +123,14 @@ class ParaQNNAnalysis(BaseAnalysis):
         figures = []
         for outcome in outcomes:
             if outcome.reconstruction is None:
-                results.append(_failed_result(outcome, self.options.kind))
+                kind = self.options.kind or outcome.component.kind
+                results.append(_failed_result(outcome.component.qubit, kind, outcome.failure))
                 continue
             results += _results(outcome, outcome.reconstruction)
             results += _artifacts(outcome, outcome.reconstruction)
             if self._wants_figure(outcome.reconstruction):
                 figures += _figures(outcome, outcome.reconstruction, experiment_data)
+        results += [_failed_result(*each) for each in experiment_data.metadata.get("skipped", ())]
         if DeviceResult.can_hold(outcomes) and len(outcomes) > 1:
             results += _derived_results(DeviceResult.from_outcomes(outcomes))
         return results, figures
@@ -183,7 +184,7 @@ def _result(
 
 def _results(outcome: Outcome, result: Reconstruction) -> list[AnalysisResultData]:
     qubit, fit = outcome.component.qubit, outcome.standard_fit
-    findings = "; ".join([*result.findings, *outcome.notes])
+    findings = "; ".join([*result.findings, *outcome.component.notes])
     rows = []
     for name, estimate in result.estimates.items():
         rows.append(
@@ -194,12 +195,10 @@ def _results(outcome: Outcome, result: Reconstruction) -> list[AnalysisResultDat
     return rows
 
 
-def _failed_result(outcome: Outcome, kind: str | None) -> AnalysisResultData:
-    component = outcome.component
-    logger.warning("Qubit %s: %s", component.qubit, outcome.failure)
-    estimate = Estimate(math.nan, math.nan, "s", (outcome.failure,))
+def _failed_result(qubit: int | None, kind: str | None, reason: str) -> AnalysisResultData:
+    logger.warning("Qubit %s: %s", qubit, reason)
     return _result(
-        _DECAY_TIMES.get(kind or component.kind, "decay_time"), estimate, component.qubit
+        _DECAY_TIMES.get(kind, "decay_time"), Estimate(math.nan, math.nan, "s", (reason,)), qubit
     )
 
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+import warnings
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -12,11 +14,15 @@ from qiskit.providers import BackendV2
 from qiskit_experiments.framework import Options
 
 from ..circuits import hahn_circuit, placement, ramsey_circuit, t1_circuit
+from ..errors import InputError
+from ..units import format_quantity
 from .sweep import Setting, SweepExperiment
 
 _RAMSEY_SPAN = 2.5
 _RAMSEY_PERIODS = 12
 _RAMSEY_POINTS_PER_PERIOD = 8
+_LEAST_POINTS_PER_PERIOD = 3
+_MOST_RAMSEY_POINTS = 501
 
 
 class ParaQNNT1(SweepExperiment):
@@ -90,7 +96,7 @@ class ParaQNNT2Ramsey(SweepExperiment):
         osc_freq: The virtual detuning in hertz. By default it draws 12 periods across the
             sweep, or fewer so that each has 8 points.
         qubit: The qubit, in place of `physical_qubits`.
-        num_points: Circuits in the default sweep; 101.
+        num_points: Circuits in the default sweep; 101, or up to 501 to resolve `osc_freq`.
         expected_time: A guess of T2* in seconds, in place of the target's T2.
     """
 
@@ -126,16 +132,35 @@ class ParaQNNT2Ramsey(SweepExperiment):
 
     def _sweep(self, setting: Setting) -> list[QuantumCircuit]:
         delays, osc_freq = self._fringes(setting)
+        steps = np.diff(np.unique(delays))
+        if steps.size and abs(osc_freq) * steps.min() > 0.5:
+            warnings.warn(
+                f"The delays are more than half a period of `osc_freq` apart, so `Frequency` "
+                f"will be an alias. Keep it below {format_quantity(0.5 / steps.min(), 'Hz')}.",
+                stacklevel=3,
+            )
         return [ramsey_circuit(delay, setting.grid, osc_freq=osc_freq) for delay in delays]
 
     def _fringes(self, setting: Setting) -> tuple[np.ndarray, float]:
         options = self.experiment_options
         span = _RAMSEY_SPAN * (options.expected_time or setting.expected.t2)
-        delays = np.array(options.delays or np.linspace(0, span, self._num_points))
+        delays = np.array(options.delays or np.linspace(0, span, self._resolving_points(span)))
         if options.osc_freq is not None or not np.ptp(delays):
             return delays, options.osc_freq or 0.0
         periods = min(_RAMSEY_PERIODS, (np.unique(delays).size - 1) / _RAMSEY_POINTS_PER_PERIOD)
         return delays, float(f"{periods / np.ptp(delays):.2g}")
+
+    def _resolving_points(self, span: float) -> int:
+        """Return how many even delays show the user's `osc_freq` and not an alias of it."""
+        options = self.experiment_options
+        needed = math.ceil(_LEAST_POINTS_PER_PERIOD * abs(options.osc_freq or 0) * span) + 1
+        if needed > (options.num_points or _MOST_RAMSEY_POINTS):
+            raise InputError(
+                f"An `osc_freq` of {format_quantity(options.osc_freq, 'Hz')} needs {needed:,} "
+                f"points over the sweep's {format_quantity(span, 's')}. Lower it or leave it "
+                f"out, or pass `num_points={needed}` or your own `delays`."
+            )
+        return max(needed, self._num_points)
 
     def _metadata(self) -> dict[str, Any]:
         return super()._metadata() | {"osc_freq": self._fringes(self._setting())[1]}

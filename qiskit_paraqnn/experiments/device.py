@@ -163,6 +163,11 @@ class ParaQNNDevice(SubmittingExperiment):
     def _metadata(self) -> dict[str, Any]:
         components = [(kind, qubit) for kind, qubits in self._rounds() for qubit in qubits]
         return super()._metadata() | {
+            "skipped": [
+                [qubit, kind, reason]
+                for qubit, reason in self.skipped.items()
+                for kind in self.experiment_options.kinds
+            ],
             "component_types": [EXPERIMENTS[kind].__name__ for kind, _ in components],
             "component_metadata": [{"physical_qubits": [qubit]} for _, qubit in components],
         }

@@ -59,15 +59,16 @@ class DeviceResult:
         result = cls({})
         for outcome in outcomes:
             qubit, kind = outcome.component.qubit, outcome.component.kind
-            assert qubit is not None and kind is not None  # noqa: PT018
+            assert qubit is not None
+            assert kind is not None
             if outcome.reconstruction is None:
                 result.failures.setdefault(qubit, {})[kind] = outcome.failure
             else:
                 result.reconstructions.setdefault(qubit, {})[kind] = outcome.reconstruction
             if outcome.standard_fit is not None:
                 result.standard_fits.setdefault(qubit, {})[kind] = outcome.standard_fit
-            if "osc_freq" in outcome.details:
-                result.osc_freqs[qubit] = outcome.details["osc_freq"]
+            if "osc_freq" in outcome.component.details:
+                result.osc_freqs[qubit] = outcome.component.details["osc_freq"]
         return result
 
     @property

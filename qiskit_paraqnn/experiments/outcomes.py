@@ -14,7 +14,6 @@ from ..result import Reconstruction
 from ..storage.composite import Component
 from ..storage.records import trace_from_records
 from ..trace import Trace
-from ..units import format_quantity
 from .standard_fit import StandardFit, standard_fit
 
 logger = logging.getLogger(__name__)
@@ -30,29 +29,10 @@ class Outcome:
     error: Exception | None = None
 
     @property
-    def details(self) -> dict[str, Any]:
-        """What our circuits say about the sweep; empty for a stock experiment."""
-        return self.component.records[0].get("metadata", {}).get("paraqnn") or {}
-
-    @property
     def failure(self) -> str:
         """The error as a sentence."""
         named = "" if isinstance(self.error, ParaQNNError) else f"{type(self.error).__name__}: "
         return f"The analysis failed: {named}{self.error}"
-
-    @property
-    def notes(self) -> list[str]:
-        """What a reader should know about the data, in the form of findings."""
-        notes = []
-        arrived, planned = len(self.component.records), int(self.details.get("points", 0))
-        if arrived < planned:
-            notes.append(f"missing data: {arrived} of {planned} circuits arrived")
-        if duration := self.details.get("assumed_gate_duration"):
-            notes.append(
-                f"assumed gate duration: the backend states none, so times and frequencies "
-                f"assume {format_quantity(duration, 's')}"
-            )
-        return notes
 
 
 def analyze_components(

@@ -49,6 +49,7 @@ def test_a_file_saved_on_windows_is_the_same_profile(tmp_path):
     [
         ('"version": 1', '"version": 2', "upgrade"),
         ('"t1": 0.00008', '"t1": -1', "qubits.1.t1"),
+        ('"t1": 0.00008', '"t1": 80', "in seconds"),
         ('"t1": 0.00008', '"t1": NaN', "qubits.1.t1"),
         ('"t1": 0.00008', '"T1": 0.00008', "qubits.1.T1"),
         ('"duration": 2.4e-8', '"duration": 24', "gates.sx.duration"),

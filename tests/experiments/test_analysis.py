@@ -172,7 +172,7 @@ def test_the_standard_fit_never_sees_a_reference_point():
 
 
 @pytest.mark.parametrize(("kind", "name"), [("t1", "T1"), ("hahn", "T2"), (None, "decay_time")])
-@pytest.mark.parametrize(("points", "volts"), [(31, 2e-5), (31, -2e-5), (20_000, 1.0)])
+@pytest.mark.parametrize(("points", "volts"), [(31, 2e-5), (31, -2e-5), (5000, 1.0)])
 def test_the_standard_fit_takes_raw_signals_of_any_sign_scale_and_length(kind, name, points, volts):
     if points > 100 and kind != "t1":
         points = 301

@@ -1,5 +1,7 @@
 import math
+from dataclasses import replace
 
+import numpy as np
 import pytest
 from qiskit_experiments.framework import BatchExperiment, ParallelExperiment
 
@@ -177,8 +179,17 @@ def test_pure_dephasing_is_what_relaxation_leaves_of_t2():
     assert "T2 > 2 T1" in beyond.reasons[0]
 
 
-def test_the_shots_benchmark_prints_a_row_for_each_case(capsys):
-    shots.main(["--runs", "2"])
+def test_the_shots_benchmark_gives_both_sweeps_the_same_budget():
+    rng = np.random.default_rng(0)
+    case = shots.Case("t1", "equal shots")
 
-    rows = [line for line in capsys.readouterr().out.splitlines() if "%" in line]
-    assert len(rows) == len(shots.precision_cases()) + len(shots.SHAPE_CASES)
+    [ours], [stock] = shots.draw_runs(case, 1, rng)
+    [cheaper], _ = shots.draw_runs(replace(case, equal_qpu_time=True), 1, rng)
+    row = shots.precision_row(case, 4, rng)
+
+    def seconds(trace):
+        return trace.shots @ (trace.times + 251.6e-6)
+
+    assert ours.shots.sum() == stock.shots.sum()
+    assert seconds(cheaper) == pytest.approx(seconds(stock), rel=0.005)
+    assert float(row[2].rstrip("%")) < 3

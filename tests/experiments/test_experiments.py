@@ -64,10 +64,22 @@ def test_a_device_with_other_native_gates_is_transpiled_for():
     assert agrees(row, backend.target.qubit_properties[1].t2, 0.1)
 
 
-def test_ramsey_reads_the_virtual_detuning_plus_the_qubits_own(simulated):
-    found = run(ParaQNNT2Ramsey(qubit=0, osc_freq=40e3), simulated)
+@pytest.mark.parametrize("osc_freq", [40e3, 300e3])
+def test_ramsey_reads_the_virtual_detuning_plus_the_qubits_own(simulated, osc_freq):
+    found = run(ParaQNNT2Ramsey(qubit=0, osc_freq=osc_freq), simulated)
 
-    assert agrees(found["Frequency"], 42e3, 0.005)
+    assert agrees(found["Frequency"], osc_freq + 2e3, 0.005)
+
+
+def test_delays_that_alias_the_virtual_detuning_are_pointed_out():
+    with pytest.warns(UserWarning, match="alias"):
+        ParaQNNT2Ramsey([0], np.arange(20) * 1e-5, osc_freq=60e3).circuits()
+
+
+def test_a_train_with_even_strides_never_reports_an_alias_as_good(simulated):
+    row = run(ParaQNNRabi(qubit=0, gate_counts=range(0, 2000, 41)), simulated)["rotation_error"]
+
+    assert row.quality == "bad"
 
 
 @pytest.mark.parametrize(("device", "gate"), [(FakeManilaV2, "sx"), (FakeFractionalBackend, "rx")])
@@ -219,6 +231,7 @@ def test_one_experiment_sizes_itself_anew_for_each_backend(manila, simulated):
         (lambda: ParaQNNT1(qubit=0, delays=[-1e-6]), "negative"),
         (lambda: ParaQNNT1(qubit=0, delays=[]), "list of 1 to"),
         (lambda: ParaQNNT1(qubit=0).set_experiment_options(delays=[math.nan]), "finite"),
+        (lambda: ParaQNNT2Ramsey(qubit=0, osc_freq=5e6).circuits(), "num_points="),
         (lambda: ParaQNNRabi(qubit=0, gate_counts=[1.5]), "whole numbers"),
         (lambda: ParaQNNRabi(qubit=0, durations=[1.0]).circuits(), "limit"),
         (lambda: ParaQNNRabi(qubit=0, angle=math.pi), "radians"),

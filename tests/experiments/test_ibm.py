@@ -212,6 +212,7 @@ def test_a_qubit_out_of_service_costs_no_other(service):
     assert result.estimates(0)["T1"].value == pytest.approx(t1_of(backend), rel=0.05)
     assert "out of service" in result.failures[1]["t1"]
     assert "out of service" in result.to_profile().qubits[1].note
+    assert "out of service" in results_by_qubit(quick().run(result.data))["T1", 1].reasons
     with pytest.raises(InputError, match="out of service"):
         ParaQNNT1(qubit=1).run(backend)
 
