@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import shutil
 import sys
 import time
 import warnings
@@ -28,13 +29,12 @@ def say(message: object) -> None:
 
 
 def results_console() -> Console:
-    """Return a console for stdout, which wraps no table when it is not a terminal."""
+    """Return a console for stdout, wide enough that no number is broken across lines."""
     if hasattr(sys.stdout, "reconfigure"):
         # A pipe on Windows may have no "σ".
         sys.stdout.reconfigure(errors="replace")
-    return Console(
-        markup=False, highlight=False, emoji=False, width=None if sys.stdout.isatty() else 200
-    )
+    width = max(shutil.get_terminal_size().columns, 160)
+    return Console(markup=False, highlight=False, emoji=False, width=width)
 
 
 @contextmanager

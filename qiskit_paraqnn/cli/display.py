@@ -65,7 +65,7 @@ def show_device(console: Console, device: DeviceView) -> None:
             _column(f"{n} by standard fit", [f.estimates.get(n) if f else None for f in fits])
             for n in compared
         ),
-        ["Verdict", *(Text(row.quality, _STYLES[row.quality]) for row in device.rows)],
+        ["", *(Text(row.quality, _STYLES[row.quality]) for row in device.rows)],
     ]
     if any(row.seen for row in device.rows):
         columns.append(["Seen", *(", ".join(row.seen) for row in device.rows)])
@@ -119,4 +119,4 @@ def _column(name: str, estimates: list[Estimate | None]) -> list[str | Text]:
             text = format_quantity(estimate.value / scale, stderr=estimate.stderr / scale)
         return Text(f"{text} (bad)", "red") if estimate.reasons else Text(text)
 
-    return [f"{name} ({unit})" if unit else name, *map(cell, estimates)]
+    return [f"{name}\n({unit})" if unit else name, *map(cell, estimates)]

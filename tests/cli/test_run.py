@@ -136,7 +136,7 @@ def test_characterize_reports_each_qubit_and_writes_a_profile_that_simulates(par
 
     assert re.search(r"^0 .* good *$", result.stdout, re.MULTILINE)
     assert "2 qubits: 1 good, 1 bad." in result.stdout
-    assert "T_phi (µs)" in result.stdout
+    assert "T_phi" in result.stdout
     page = Page(only(tmp_path, "*-report.html"))
     assert name in page.text
     assert "b" not in page.tags

@@ -31,7 +31,7 @@ FRACTIONS = BITS.mean(axis=1)
 def relaxation(delay, unit="dt", metadata=None, gate="x"):
     """Qubit 4 goes to bit 9, and qubit 1, which waits twice as long, to bit 0."""
     circuit = QuantumCircuit(5, 11, metadata=metadata or {})
-    circuit.delay(160, 4)
+    circuit.delay(160, 4, unit)
     getattr(circuit, gate)([1, 4])
     circuit.delay(delay, [1, 4], unit)
     circuit.delay(delay, 1, unit)
