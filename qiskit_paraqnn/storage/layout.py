@@ -39,7 +39,10 @@ class Layout:
         if any(map(is_time, names)):
             # Counts are often headed by their outcomes.
             names = [name for name in names if name not in ("0", "1")]
-        return not any(map(is_numeral, names)) and not {each.lower() for each in names} <= _MISSING
+        return (
+            not any(map(is_numeral, names))
+            and not {each.lower().strip("-:") for each in names} <= _MISSING
+        )
 
 
 def split_rows(text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
@@ -54,16 +57,23 @@ def split_rows(text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
     for row in reader:
         cells = [cell.strip().replace("\n", " ") for cell in row]
+        if delimiter == " " and not is_numeral(cells[0] if cells else "0"):
+            cells = _with_units_attached(cells)
         while cells and not cells[-1]:
             cells.pop()
         if cells:
             yield reader.line_num, cells
 
 
+def _with_units_attached(words: list[str]) -> list[str]:
+    """Keep a unit in brackets with its name, where spaces also separate the columns."""
+    return re.sub(r"\n(?=[(\[]\D)", " ", "\n".join(words)).split("\n")
+
+
 def is_comment_row(cells: list[str]) -> bool:
-    """Whether a row starts with "#"."""
+    """Whether a row starts with "#" or, as MATLAB writes it, "%"."""
     # A spreadsheet's errors, such as #N/A and #DIV/0!, start like comments.
-    return cells[0].startswith("#") and not re.fullmatch(r"#(N/A|[A-Z/0]+[!?])", cells[0])
+    return cells[0].startswith(("#", "%")) and not re.fullmatch(r"#(N/A|[A-Z/0]+[!?])", cells[0])
 
 
 def _numeric_positions(cells: list[str]) -> tuple[int, ...]:
@@ -169,7 +179,7 @@ def _uncommented(cells: list[str], layout: Layout) -> list[str]:
     """Split a comment into names. `numpy.savetxt` takes them with any delimiter."""
     if cells[0] == "#" and layout.delimiter != " " and len(cells) == layout.width:
         return cells
-    text = layout.delimiter.join(cells).lstrip("# ")
+    text = layout.delimiter.join(cells).lstrip("#% ")
     for delimiter in layout.delimiter + _DELIMITERS:
         # A unit in brackets stays with its name.
         pattern = r" +(?![ (\[])" if delimiter == " " else re.escape(delimiter)

@@ -14,19 +14,7 @@ PER_SECOND = {"s": 1.0, "ms": 1e3, "us": 1e6, "µs": 1e6, "ns": 1e9, "ps": 1e12}
 
 @dataclass(frozen=True, eq=False)
 class ReadOptions:
-    """What a source may leave unsaid.
-
-    Attributes:
-        kind: One of `KINDS`. From a run with several kinds, it picks those of this one.
-        shots: Shots per point, for a table that does not give them.
-        time_unit: "s", "ms", "us", "ns", "ps" or "dt", for times that come without one.
-        time_column: Name of the column or array of times, or its position counted from 1.
-        value_column: The same for the values.
-        decimal: "." or ",", for a table whose numbers could be read either way.
-        bit: The classical bit or IQ slot to read; 0 is the rightmost in a key of counts.
-        times: Seconds, one per circuit, in place of the delays that a job records.
-        dt: The backend's time step in seconds, for delays that are given in steps.
-    """
+    """What a source may leave unsaid. `analyze` documents each field."""
 
     kind: str | None = None
     shots: int | None = None

@@ -27,12 +27,12 @@ _ROLES: dict[Role, str] = {
     "repeat": r"(rep|repeat|repetition|shot|trial|sample|iteration)( (index|id|number))?",
     "qubit": r"(physical )?qubits?( (index|id|number))?",
     "polarity": r"polarity",
-    "shots": r"(n|num|number of|total)? ?shots( per point| total)?|total( counts?)?|n total",
+    "shots": r"(n|num|number of|total)? ?shots( per point| total)?|total( counts?)?|n total|trials",
     "time": r"(.* )?(times?|t|delays?|tau|τ|durations?|wait|idle|xval|zeit|wartezeit|temps|tiempo|"
     r"controlled variable)( .*)?",
     "zeros": r"(counts?|n|num) ?0|0( counts?)?|(num |n )?zeros|(counts?|n) (g|ground)",
     "ones": r"(counts?|n|num) ?1|1( counts?)?|(num |n )?ones|counts?|(counts?|n) (e|excited)|"
-    r"excited counts?",
+    r"excited counts?|successes",
     "p0": r"(p|prob|probability|pop|population)( of)? ?(0|g|ground|zero)|ground( .*)?",
     "p1": r"(p|prob|probability|pop|population)( of)? ?(1|e|excited|one)?|excited( .*)?|"
     r"(.* )?(p1|prob|probability|probabilities|population|fraction)( .*)?",
@@ -60,11 +60,14 @@ def role(name: str) -> Role | None:
 
 def time_unit(name: str) -> str | None:
     """Return the time unit that ends a name or stands in it, as a key of `PER_SECOND` or "dt"."""
-    # A factor, as in "time (100 ns)" or "time (1e-6 s)", is not a unit that is known here.
-    if re.search(r"(?<![a-z\d])[x×*]?\d|\^", words(name)):
+    text = words(name)
+    found = re.search(rf"(?:^| ){_ANY_TIME_UNIT}(?= |$)", text)
+    # A lone "s" may be a signal, and "counts/s" is no time.
+    if found is None or text == "s" or re.search(r"(count|click|event|photon)s?( per)? s", text):
         return None
-    found = re.search(rf"(?:^| ){_ANY_TIME_UNIT}(?= |$)", words(name))
-    if found is None:
+    # A factor, as in "time (100 ns)" or "time (s) x 1e-6", makes a unit that is not known here.
+    beside = [*text[: found.start()].split()[-1:], *text[found.end() :].split()]
+    if any(re.match(r"[x×*]?\d", word) for word in beside):
         return None
     return "dt" if found[1] is None else _PREFIXES[found[1]]
 

@@ -14,13 +14,13 @@ from typing import Any
 from ..errors import InputError
 from ..trace import Trace
 from .arrays import read_arrays
-from .columns import measurements_from_table
 from .delays import lacks_delays
 from .job_files import run_from_json
 from .job_info import with_job_info
 from .limits import Unpacker, expecting, read_bytes
 from .measurement import Measurement, ReadOptions
 from .runs import Run, write_run
+from .table_traces import measurements_from_table
 from .tables import read_table
 
 _SUFFIXES = {".csv", ".tsv", ".txt", ".dat", ".json", ".npz", ".npy", ".zip"}

@@ -53,6 +53,10 @@ SAME_AS_CLEAN = {
     "pandas index twice": pd.read_csv(io.StringIO(FRAME.to_csv())).to_csv(),
     "upper case": CLEAN.upper(),
     "units row": CLEAN.replace("delay_us,p1", "delay,p1\n[us],-"),
+    "spaces and units": table("Delay (us) P1 err", MICROSECONDS, P1, 0.01, delimiter=" "),
+    "matlab": "% cooldown 4\n% " + CLEAN,
+    "unnamed series": CLEAN.replace("p1", "0"),
+    "two time units": table("delay_us,delay_s,p1", MICROSECONDS, MICROSECONDS / 1e6, P1),
     "swapped": table("p1,delay_us", P1, MICROSECONDS),
     "unknown names": table("foo (us),bar", MICROSECONDS, P1),
     "percent header": table("delay_us,P1 (%)", MICROSECONDS, 100 * P1),
@@ -87,6 +91,7 @@ def test_a_table_as_people_save_it_reads_as_the_clean_one(measurements, form):
         ("wait in microseconds", 1),
         (r"Time ($\mu$s)", 1),
         ("delay_q0_us", 1),
+        ("Qubit 0 delay (us)", 1),
         ("time_ns", 1e3),
         ("TAU [MS]", 1e-3),
         ("Controlled variable(s)", 1e-6),
@@ -188,6 +193,11 @@ def test_a_mark_that_could_group_thousands_is_not_guessed(one_trace):
 def test_negative_numbers_are_not_dropped(one_trace, negative):
     text = table("delay_us,signal", MICROSECONDS, [negative.format(each) for each in P1])
     assert_is_the_sweep(one_trace(text), -P1)
+
+
+@pytest.mark.parametrize("name", ["s", "counts/s"])
+def test_a_signal_is_not_taken_for_seconds(one_trace, name):
+    assert_is_the_sweep(one_trace(table(f"x,{name}", MICROSECONDS, P1), time_unit="us"))
 
 
 def test_skipped_rows_are_reported_by_line(measurements):
