@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Executor
 from functools import partial
 from numbers import Integral
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import torch
 from numpy.typing import ArrayLike
@@ -96,6 +96,17 @@ def reconstruct_many(
     ):
         results.update(zip(group, done, strict=True))
     return [results[index] for index in range(len(traces))]
+
+
+def reconstruct_each(traces: Sequence[Trace], **options: Any) -> list[Reconstruction | Exception]:
+    """Like `reconstruct_many`, but a trace that raises gives its exception and costs no other."""
+    try:
+        return list(reconstruct_many(traces, **options))
+    except Exception as error:
+        if len(traces) <= 1:
+            return [error] * len(traces)
+    half = len(traces) // 2
+    return reconstruct_each(traces[:half], **options) + reconstruct_each(traces[half:], **options)
 
 
 def _groups(traces: list[Trace]) -> Iterator[list[int]]:

@@ -84,8 +84,14 @@ class Sweep:
     @cached_property
     def step(self) -> float:
         """The spacing of the denser part of the sweep."""
-        gaps = np.sort(np.diff(self.distinct))
-        return float(max(gaps[gaps.size // 4], 0.125 / gaps.size))
+        return self.step_within((0, 1))
+
+    def step_within(self, limits: tuple[float, float]) -> float:
+        first, last = self.distinct.searchsorted(limits)
+        gaps = np.diff(self.distinct[first : last + 1])
+        if not gaps.size:
+            return 1.0
+        return float(max(np.partition(gaps, gaps.size // 4)[gaps.size // 4], gaps.mean() / 8))
 
     @cached_property
     def is_even(self) -> bool:

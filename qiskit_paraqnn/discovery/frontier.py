@@ -73,7 +73,8 @@ class Frontier:
             if fit in leaders and fit not in self._extended:
                 self._extended.add(fit)
                 yield from self._jobs(moves.extensions(self._symptoms[fit]), fit)
-                yield from restarts(fit, bar=fit.log_evidence - _HOPELESS)
+                again = restarts(self._symptoms[fit], bar=fit.log_evidence - _HOPELESS)
+                yield from (job for job in again if self.allowed(job.rival))
         if may_switch and not self.sweep.trace.schedule:
             yield from self._switch_jobs(self._symptoms[best])
 

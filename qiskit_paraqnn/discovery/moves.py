@@ -51,7 +51,11 @@ def alternatives(symptoms: Symptoms) -> Iterator[Rival]:
             yield edits.with_carriers(plain, _split_tone(tones[0], stop - start), tones)
         if len(tones) == 1 and rival.turns(tones[0]) < 1.5:
             decay = Carrier(segment, max(tones[0].rate, tones[0].frequency / 2))
-            yield edits.with_carriers(plain, [decay], tones + decays)
+            yield (calmed := edits.with_carriers(plain, [decay], tones + decays))
+            yield _speeding_up(calmed, decay)
+        if len(tones) == 2 and abs(tones[0].frequency - tones[1].frequency) < 3 * tones[0].rate:
+            merged = tones[0]._replace(frequency=(tones[0].frequency + tones[1].frequency) / 2)
+            yield _speeding_up(edits.with_carriers(plain, [merged], tones), merged)
         if decays and not tones and (is_bent or symptoms.is_misfit or len(decays) > 1):
             rate = max(decays, key=lambda each: each.amplitude).rate
             slow_tone = Carrier(segment, max(0.6 * rate, 0.3), max(1.3 * rate, 3 / (stop - start)))
@@ -114,12 +118,13 @@ def _livelier(symptoms: Symptoms) -> Iterator[Rival]:
 
 
 def _fresh_starts(symptoms: Symptoms) -> Iterator[Rival]:
-    """Yield chords and strong chirps, which small changes to one tone cannot reach."""
+    """Yield wandering phases, chords and strong chirps, which small changes to one tone cannot reach."""
     sweep = symptoms.sweep
     whole = Stretch.of(sweep, 0, (0, 1), sweep.y, np.ones_like(sweep.y))
     unexplained = float(np.sum((sweep.y - symptoms.fit.truth) ** 2))
     if unexplained < 0.1 * whole.total or sweep.is_driven(0):
         return
+    yield edits.with_modes(Rival((symptoms.fit.rival.carriers[0]._replace(rate=1),)), "phase", 7)
     peaks = whole.best_tones(4, lasting=True)
     chord = tuple(each.carrier for each in peaks if each.gain > 0.15 * peaks[0].gain)
     yield from (Rival(chord[:count]) for count in range(2, len(chord) + 1))
@@ -157,6 +162,15 @@ def _other_noise(symptoms: Symptoms) -> Iterator[str]:
         yield "bursts"
     if symptoms.unevenness > 8 and (symptoms.has_excess or symptoms.sweep.trace.shots is None):
         yield "uneven"
+
+
+def _speeding_up(rival: Rival, carrier: Carrier) -> Rival:
+    """Start the network on a decay that speeds up, which slow or close tones can imitate."""
+    bent = edits.with_modes(rival, "envelope", 1)
+    if bent.window.segment != carrier.segment:
+        return bent
+    quicker = carrier._replace(rate=4 / bent.window.length)
+    return replace(edits.with_carriers(bent, [quicker], [carrier]), envelope=(-0.25,))
 
 
 def _split_tone(tone: Carrier, length: float) -> list[Carrier]:

@@ -10,13 +10,24 @@ import numpy as np
 from ..network.truth import CENTRE
 from ..training.batches import Job
 from ..training.readouts import Fit
+from .symptoms import Symptoms
 
 
-def restarts(fit: Fit, bar: float) -> Iterator[Job]:
+def restarts(symptoms: Symptoms, bar: float) -> Iterator[Job]:
+    fit = symptoms.fit
     job = fit.job._replace(weights=fit.weights, bar=bar)
     if fit.rival.noise == "telegraph":
         yield from _on_the_other_level(fit, job)
+    elif fit.rival.noise in ("white", "bursts"):
+        yield from _as_a_rare_level(fit, job)
     yield from _trusting_all_points(fit, job)
+    starts_badly = symptoms.is_misfit or fit.outlier[1:4].max() > 0.5
+    if fit.rival.is_textbook and fit.outlier[0] < 0.5 and starts_badly:
+        # The first point has such leverage that a fit passes close to it, however bad it is.
+        weights = np.append(1e-9, np.full(fit.weights.size - 1, np.median(fit.weights)))
+        yield job._replace(
+            rival=replace(fit.rival, noise_state=()), target=job.sweep.y, weights=weights
+        )
 
 
 def _on_the_other_level(fit: Fit, job: Job) -> Iterator[Job]:
@@ -32,6 +43,16 @@ def _on_the_other_level(fit: Fit, job: Job) -> Iterator[Job]:
     )
     for shift in (swing, -swing, 1 - np.abs(swing), np.abs(swing) - 1):
         yield job._replace(rival=rival, target=fit.truth + 2 * amplitude * shift)
+
+
+def _as_a_rare_level(fit: Fit, job: Job) -> Iterator[Job]:
+    """Points that stand off together, by one amount, may be a telegraph's rarer level."""
+    strays = fit.residual[fit.weights < np.median(fit.weights) / 8]
+    if strays.size >= 3 and strays.std() < 0.5 * abs(strays.mean()):
+        white, _, spread, *_ = fit.rival.noise_state
+        state = (white, 0.002, spread, abs(strays.mean()) / 2, 0.06)
+        rival = replace(fit.rival, noise="telegraph", noise_state=state)
+        yield job._replace(rival=rival, target=fit.truth + strays.mean() / 2)
 
 
 def _trusting_all_points(fit: Fit, job: Job) -> Iterator[Job]:

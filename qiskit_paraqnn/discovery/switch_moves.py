@@ -17,10 +17,10 @@ MOST_SWITCHES = 5
 
 
 def may_hide_a_switch(symptoms: Symptoms) -> bool:
-    """Whether a fit is poor, or good only by means of many parts or of noise that hides much."""
+    """Whether a fit is poor, or good only by means of extra parts or of noise that hides much."""
     rival = symptoms.fit.rival
     parts = sum(map(len, (rival.carriers, rival.envelope, rival.phase, rival.baseline)))
-    is_simple = rival.noise in ("white", "telegraph") and parts <= len(rival.live_segments) + 1
+    is_simple = rival.noise in ("white", "telegraph") and parts <= len(rival.live_segments)
     return symptoms.is_misfit or not is_simple
 
 

@@ -61,7 +61,9 @@ class _Sides:
         is_decay = frequencies == 0
         gains[is_decay] = overlap[is_decay].real ** 2 / (norm[is_decay] + 1e-300)
         # Under half a period, a tone is only a more pliant decay.
-        gains[~is_decay] *= np.outer(frequencies[~is_decay], lengths) > 2.5
+        # Past half a period a point, it is an alias.
+        angles = np.outer(frequencies[~is_decay], lengths)
+        gains[~is_decay] *= (angles > 2.5) & (angles < 1.2 * np.pi * count)
         self.flat = (y**2).cumsum() - y_total**2 / count
         self.count, self.is_decay = count, is_decay
         self.gains = np.where(gains <= self.flat, gains, 0)
@@ -76,24 +78,23 @@ class _Sides:
 
 
 def _atoms(stretch: Stretch) -> list[Carrier]:
-    """Return decays, and tones around the peaks of the stretch and of its two halves."""
-    peaks = {each.carrier.frequency for each in stretch.best_tones(2)}
-    for half in (stretch.x < stretch.length / 2, stretch.x >= stretch.length / 2):
-        if half.sum() >= _LEAST_POINTS:
-            x, y = stretch.x[half], stretch.y[half]
-            part = Stretch(
-                stretch.sweep, 0, stretch.length / 2, x - x[0], y - y.mean(), np.ones(x.size)
-            )
-            peaks |= {each.carrier.frequency for each in part.best_tones(2)}
-    spacing = 1.2 / stretch.length
-    ticks = {round(peak / spacing) + shift for peak in peaks for shift in (-2, -1, 0, 1, 2)}
-    decays = [Carrier(0, rate / stretch.length) for rate in (0.2, 1, 2, 3, 4.5, 7, 10, 16, 30)]
-    return decays + [
-        Carrier(0, rate / stretch.length, tick * spacing)
-        for tick in sorted(ticks)
-        if tick > 0
-        for rate in (0.5, 3, 9)
-    ]
+    """Return decays, and tones around the peaks of the stretch and of its ends."""
+    third = max(stretch.x.size // 3, _LEAST_POINTS)
+    atoms = {Carrier(0, rate / stretch.length) for rate in (0.2, 1, 2, 3, 4.5, 7, 10, 16, 30)}
+    # By points, not by time: a sweep is often far denser where it is driven.
+    for part in (slice(None), slice(third), slice(-third, None)):
+        x, y = stretch.x[part] - stretch.x[part][0], stretch.y[part]
+        length = max(float(x[-1]), 0.01 * stretch.length)
+        piece = Stretch(stretch.sweep, 0, length, x, y - y.mean(), np.ones(x.size))
+        spacing = 1.2 / min(2 * length, stretch.length)
+        atoms |= {
+            Carrier(0, min(rate * spacing, 100 / stretch.length), tick * spacing)
+            for _, peak in piece.best_tones(2)
+            for tick in round(peak.frequency / spacing) + np.arange(-2.0, 3)
+            for rate in (0.4, 2.5, 7.5)
+            if tick > 0
+        }
+    return sorted(atoms)
 
 
 def _thumbnail(values: np.ndarray) -> np.ndarray:

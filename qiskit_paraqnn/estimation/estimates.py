@@ -59,7 +59,7 @@ def _estimates(ensemble: Ensemble, role: Role, answers: list[Answer]) -> dict[st
     tones = [each for each in answers if each.is_tone]
     oscillates = sum(each.chance for each in tones) > 0.5
     if is_seen:
-        log_time, error = _pooled([(a.chance, *a.reading[:2]) for a in answers])
+        log_time, error = _pooled([(a.chance, a.reading.log_time, _time_error(a)) for a in answers])
         value = sweep.span * math.exp(log_time)
         time = verdict.on_decay_time(Estimate(value, value * error, "s", general), sweep, answers)
     if oscillates:
@@ -82,6 +82,17 @@ def _estimates(ensemble: Ensemble, role: Role, answers: list[Answer]) -> dict[st
         if sweep.is_driven(0):
             estimates["rotation_error"] = _rotation_error(frequency, ensemble)
     return estimates
+
+
+def _time_error(answer: Answer) -> float:
+    """Add doubt about the end level where several decays stand for what may be a continuum."""
+    _, _, carriers, origin = answer.question
+    if answer.is_tone or len(carriers) < 2:
+        return answer.reading.log_time_error
+    left = sum(each.amplitude * math.exp(-each.rate * (1 - max(origin, 0))) for each in carriers)
+    return math.hypot(
+        answer.reading.log_time_error, 0.8 * left / sum(c.amplitude for c in carriers)
+    )
 
 
 def _pooled(readings: list[tuple[float, float, float]]) -> tuple[float, float]:

@@ -53,7 +53,8 @@ def _beating(fit: Fit, sweep: Sweep) -> Finding | None:
 
 
 def _digits(value: float, resolution: float) -> int:
-    return min(max(3, 1 + math.ceil(math.log10(value / (resolution + 1e-300)))), 7)
+    """Return how many figures of a value show a difference of `resolution`."""
+    return max(3, 1 + math.ceil(math.log10(value / max(resolution, 1e-6 * value))))
 
 
 def _envelope(fit: Fit, sweep: Sweep) -> Finding | None:

@@ -84,6 +84,15 @@ def on_decay_time(estimate: Estimate, sweep: Sweep, answers: list[Answer]) -> Es
         return replace(estimate, reasons=(*estimate.reasons, reason), lower_limit=limit)
     if seen.size < 3 or time < 0.6 * (seen[2] - seen[0]):
         reason = _too_fast(sweep)
+    elif (
+        sweep.trace.kind in ("t1", "hahn")
+        and answers[0].is_tone
+        and fit.rival.turns(carriers[0]) < 1.5
+    ):
+        reason = (
+            "The signal turns back instead of settling, so it has no end level to decay to. Look "
+            "for a detuning or a coupled defect, and measure again over a longer sweep."
+        )
     elif looseness > _LOOSEST_TIME:
         reason = (
             f"The decay time is uncertain by {looseness:.0%}. Take more shots, with most points "
@@ -137,6 +146,11 @@ def _why_no_signal(ensemble: Ensemble) -> str:
         return (
             "Drive, free decay and probe were not all found in the trace. Give each stage more "
             "points, or pass the programmed `schedule`."
+        )
+    if sweep.is_driven(0) and best.variance.mean() > 4 * sweep.inverse_shots.mean() > 0:
+        return (
+            "The signal moves, but not within 20% of the programmed Rabi frequency. Recalibrate "
+            "the gate, or sweep every gate count over a few periods."
         )
     if best.outlier[0] > 0.5:
         return _too_fast(sweep)

@@ -5,11 +5,13 @@ from __future__ import annotations
 import math
 from itertools import pairwise
 
+import numpy as np
+
 from ..sweep import Sweep
 from .rival import Carrier, Rival
 from .trunk import BEND_CURVATURE
 
-_EXTRA_CARRIER = 2.5
+_EXTRA_CARRIER = 3.2
 _SWITCH = 7.0
 
 
@@ -17,7 +19,7 @@ def form_cost(rival: Rival, sweep: Sweep) -> float:
     """Price the number of carriers, readouts and switches."""
     cost = _EXTRA_CARRIER * (len(rival.carriers) - len(rival.live_segments))
     # A level that moves under fringes is more often drift than dynamics.
-    cost += 2.5 * sum(bool(rival.tones(s) and rival.decays(s)) for s in rival.segments)
+    cost += 2.0 * sum(bool(rival.tones(s) and rival.decays(s)) for s in rival.segments)
     cost += 1.0 * (not rival.shared_decay)
     for readout, price in ((rival.envelope, 1.5), (rival.phase, 1.5), (rival.baseline, 6.5)):
         cost += price + 0.5 * math.log(len(readout)) if readout else 0.0
@@ -33,11 +35,19 @@ def shape_cost(rival: Rival, sweep: Sweep) -> float:
         # A carrier that is gone within a step or two only swallows a bad first point.
         quickness = max(each.rate for each in rival.carriers) / sweep.fastest_rate
         cost += 10 * min(max(quickness - 0.35, 0), 0.65)
+    if rival.switches and not sweep.trace.schedule:
+        # Nor is a point or two a stage of the dynamics.
+        counts = np.diff(sweep.distinct.searchsorted((0, *rival.switches, 2)))
+        cost += 12.0 * int((counts < 4).sum())
     for segment in rival.live_segments:
         tones, decays = rival.tones(segment), rival.decays(segment)
         cost += _cancellation(tones) + _cancellation(decays)
         if not sweep.is_driven(segment):
             cost += sum(_slowness(tone, rival) for tone in tones)
+        if tones and rival.switches and not (sweep.is_even or sweep.is_driven(segment)):
+            # The band reaches up to what the densest segment resolves, which is an alias here.
+            nyquist = math.pi / sweep.step_within(rival.limits(segment))
+            cost += sum(20.0 * (tone.frequency > nyquist) for tone in tones)
         if decays and not tones and rival.envelope and segment == rival.window.segment:
             cost += _stalling(decays, rival)
         # Two decays at nearly one rate are one decay, counted twice.
@@ -57,7 +67,10 @@ def _slowness(tone: Carrier, rival: Rival) -> float:
 def _stalling(decays: list[Carrier], rival: Rival) -> float:
     """A decay that the network brings to a halt imitates an offset, and hides the end level."""
     slowing = BEND_CURVATURE * rival.envelope[0] / rival.window.length
-    return 10 * min(max(slowing / min(each.rate for each in decays) - 0.3, 0), 1.5)
+    # Any slowing is priced, since a second decay says the same and keeps the end level.
+    return 2.0 * (slowing > 0) + 10 * min(
+        max(slowing / min(each.rate for each in decays) - 0.3, 0), 1.5
+    )
 
 
 def _cancellation(carriers: list[Carrier]) -> float:

@@ -19,7 +19,7 @@ class Telegraph(NoiseProcess):
         common = super().first_state(truth)
         residual = (self.y[:, 0] - truth).clamp(-0.3, 0.3)
         persistent = (residual[:, 1:] * residual[:, :-1]).mean(1, keepdim=True)
-        power = persistent.maximum(0.3 * common[:, :1])
+        power = persistent.maximum(0.3 * common[:, :1]).clamp(max=0.05)
         common[:, :1] = (common[:, :1] - 1.5 * power).maximum(0.3 * power)
         common[:, 1] = 0.005
         return torch.cat([common, power.sqrt(), torch.full_like(power, 0.06)], dim=1)
@@ -34,7 +34,7 @@ class Telegraph(NoiseProcess):
 
         pull_down, pull_up = (emission.inlier * emission.pull).sum(-1).split(1, dim=1)
         step = (pull_up - pull_down) / pooled.weights.sum(1, keepdim=True)
-        new_amplitude = (amplitude[:, 0] + step).maximum(amplitude[:, 0] / 2)
+        new_amplitude = (amplitude[:, 0] + step).maximum(amplitude[:, 0] / 2).clamp(max=0.25)
         flip = ((flips.sum(1, keepdim=True) + 0.5) / (truth.shape[1] + 5)).clamp(max=0.3)
 
         # Doubt about the level hides information about the truth channel. Errors in the level

@@ -15,10 +15,10 @@ from torch import Tensor
 from ..network.batching import Rows, as_tensor
 from ..network.contradiction import contradiction
 from ..sweep import Sweep
+from .clipping import censored
 
 LEAST_VARIANCE = 1e-10
 CONTRADICTION_WEIGHT = 0.5
-_LOG_ROOT_TAU = math.log(math.tau) / 2
 
 Whitener = Callable[[Tensor], Tensor]
 """Maps `(rows, m, n)` to coordinates in which the noise is independent, with variance 1."""
@@ -76,8 +76,9 @@ class NoiseProcess(Rows):
     def __init__(self, sweeps: Sequence[Sweep], device: torch.device) -> None:
         self.y = as_tensor([sweep.y for sweep in sweeps], device)[:, None]
         self.inverse_shots = as_tensor([sweep.inverse_shots for sweep in sweeps], device)[:, None]
-        # Without a floor, a point expected at exactly 0 or 1 would have infinite weight.
-        self.floor = 0.3 * self.inverse_shots.square() + LEAST_VARIANCE
+        # Without a floor, a point expected at exactly 0 or 1 would have infinite weight. With this
+        # one, finding it there has a chance of exactly 1.
+        self.floor = self.inverse_shots.square() / math.tau + LEAST_VARIANCE
         self.typical_outlier = (self.inverse_shots[..., 0] > 0).to(self.y) * 0.05 + 0.01
         self.clipped = None
         if any(sweep.clipped.any() for sweep in sweeps):
@@ -91,7 +92,7 @@ class NoiseProcess(Rows):
         squares = (self.y[:, 0] - truth).square()
         scatter = squares.median(dim=1, keepdim=True).values / 0.455
         shot = self.shot_variance(truth[:, None]).median(dim=2).values
-        excess = (scatter - shot).maximum(0.1 * scatter)
+        excess = (scatter - shot).maximum(0.1 * scatter).clamp(1e-14, 0.9)
         return torch.cat([excess, torch.full_like(excess, 0.02), self.typical_outlier], dim=1)
 
     def assess(self, truth: Tensor, state: Tensor, leverage: Tensor) -> Assessment:
@@ -133,17 +134,19 @@ class NoiseProcess(Rows):
             excess = variance if shift is None else variance + shift.square()
             # A count of 0 or 1 that shot noise alone explains is exact, not clipped.
             is_censored = (self.clipped != 0) & ((excess > shot) | (self.inverse_shots == 0))
-            # The other points' densities stand for chances in bins of one count.
-            per_bin = _LOG_ROOT_TAU - self.inverse_shots.where(self.inverse_shots > 0, 1).log()
-            log_chance, *slopes = self._censored(self.clipped, residual, stiffness)
-            censored = (log_chance + per_bin, *slopes)
-            as_outlier = (share.log() - 1 + per_bin).where(is_censored, as_outlier)
-            # A truth channel that overshoots the limit is at fault, not the point on the limit.
-            as_outlier = as_outlier.where(self.clipped * (self.y - truth) >= 0, -1e9)
-            as_inlier, pull, stiffness = (
+            overshoot = (self.clipped * (truth - self.y)).clamp(min=0)
+            as_inlier, pull, stiffness, as_outlier = (
                 new.where(is_censored, old)
-                for new, old in zip(censored, (as_inlier, pull, stiffness), strict=True)
+                for new, old in zip(
+                    censored(
+                        self.clipped, self.inverse_shots, residual, overshoot, stiffness, share
+                    ),
+                    (as_inlier, pull, stiffness, as_outlier),
+                    strict=True,
+                )
             )
+            # A truth channel that overshoots the limit is at fault, not the point on the limit.
+            as_outlier = as_outlier.where(overshoot == 0, -1e9)
         as_inlier = as_inlier + (-share).log1p()
         inlier = (as_inlier - as_outlier).sigmoid()
         return Emission(as_inlier.logaddexp(as_outlier), inlier, pull, stiffness)
@@ -202,14 +205,3 @@ class NoiseProcess(Rows):
             outlier=outlier,
             certainty=torch.ones_like(loss),
         )
-
-    def _censored(
-        self, side: Tensor, residual: Tensor, stiffness: Tensor
-    ) -> tuple[Tensor, Tensor, Tensor]:
-        """Return log likelihood, pull and stiffness of "the value was at the limit or past it"."""
-        root = stiffness.sqrt()
-        depth = ((0.5 * self.inverse_shots - side * residual) * root).clamp(-30, 30)
-        log_chance = torch.special.log_ndtr(depth)
-        hazard = (-0.5 * depth.square() - _LOG_ROOT_TAU - log_chance).exp()
-        curvature = (hazard * (hazard + depth)).clamp(min=1e-3)
-        return log_chance, side * hazard * root, curvature * stiffness
