@@ -106,8 +106,8 @@ class Sweep:
 
     @cached_property
     def fastest_rate(self) -> float:
-        """The quickest decay that several points see. A quicker one is a bad first point."""
-        return 2 / float(self.distinct[min(2, self.distinct.size - 1)])
+        """The quickest decay that a second point still sees. A quicker one is a bad first point."""
+        return 4 / float(self.distinct[min(2, self.distinct.size - 1)])
 
     @cached_property
     def switches(self) -> tuple[float, ...]:

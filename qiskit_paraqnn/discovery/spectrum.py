@@ -62,7 +62,7 @@ class Stretch:
 
     def best_decay(self) -> Candidate:
         slowest = 0.3 / self.length
-        fastest = max(self.sweep.fastest_rate / 2, 2 * slowest)
+        fastest = max(self.sweep.fastest_rate / 4, 2 * slowest)
         rates = slowest * (fastest / slowest) ** np.linspace(0, 1, 20)
         if self.x.size < 3:
             return Candidate(0.0, Carrier(self.segment, 1 / self.length))

@@ -11,16 +11,19 @@ from ..sweep import Sweep
 from .rival import Carrier, Rival
 from .trunk import BEND_CURVATURE
 
-_EXTRA_CARRIER = 3.2
+_EXTRA_TONE = 1.0
+_EXTRA_DECAY = 3.0
 _SWITCH = 7.0
 
 
 def form_cost(rival: Rival, sweep: Sweep) -> float:
     """Price the number of carriers, readouts and switches."""
-    cost = _EXTRA_CARRIER * (len(rival.carriers) - len(rival.live_segments))
-    # A level that moves under fringes is more often drift than dynamics.
-    cost += 2.0 * sum(bool(rival.tones(s) and rival.decays(s)) for s in rival.segments)
-    cost += 1.0 * (not rival.shared_decay)
+    cost = 1.5 * (not rival.shared_decay)
+    for segment in rival.live_segments:
+        tones, decays = len(rival.tones(segment)), len(rival.decays(segment))
+        cost += _EXTRA_TONE * max(tones - 1, 0) + _EXTRA_DECAY * max(decays - 1, 0)
+        # A level that moves under fringes is more often drift than dynamics.
+        cost += 5.0 * bool(tones and decays)
     for readout, price in ((rival.envelope, 1.5), (rival.phase, 1.5), (rival.baseline, 6.5)):
         cost += price + 0.5 * math.log(len(readout)) if readout else 0.0
     if not sweep.trace.schedule:
@@ -34,7 +37,7 @@ def shape_cost(rival: Rival, sweep: Sweep) -> float:
     if len(rival.carriers) > 1:
         # A carrier that is gone within a step or two only swallows a bad first point.
         quickness = max(each.rate for each in rival.carriers) / sweep.fastest_rate
-        cost += 10 * min(max(quickness - 0.35, 0), 0.65)
+        cost += 8 * min(max(quickness - 0.5, 0), 0.5)
     if rival.switches and not sweep.trace.schedule:
         # Nor is a point or two a stage of the dynamics.
         counts = np.diff(sweep.distinct.searchsorted((0, *rival.switches, 2)))

@@ -16,6 +16,7 @@ NEVER = 1e9
 """The time of a switch that is not in use."""
 
 _AMPLITUDE_WIDTH = 0.6
+_TONE_WIDTH = 0.3
 _TYPICAL_RATE, _LOG_RATE_WIDTH, _SLOWEST_RATE = 2.0, 2.0, 1e-3
 # For each readout: the prior width of its first mode, and the power by which rougher ones narrow.
 _READOUT_WIDTHS = {"envelope": (0.5, 1.5), "phase": (0.8, 1.0), "baseline": (0.05, 1.5)}
@@ -70,8 +71,11 @@ def parameters(rival: Rival, sweep: Sweep, layout: Layout) -> list[Parameter]:
     carriers, leaders = rival.carriers, rate_leaders(rival)
     blocks = (
         [Parameter(rival.offset, 0.0, _AMPLITUDE_WIDTH)],
-        [Parameter(each.cosine, 0.0, _AMPLITUDE_WIDTH) for each in carriers],
-        [Parameter(c.sine, 0.0, _AMPLITUDE_WIDTH) if c.frequency else _UNUSED for c in carriers],
+        [
+            Parameter(c.cosine, 0.0, _TONE_WIDTH if c.frequency else _AMPLITUDE_WIDTH)
+            for c in carriers
+        ],
+        [Parameter(c.sine, 0.0, _TONE_WIDTH) if c.frequency else _UNUSED for c in carriers],
         _readout(rival.baseline, *_READOUT_WIDTHS["baseline"]),
         [Parameter(jump, 0.0, _AMPLITUDE_WIDTH / 2) for jump in rival.jumps],
         [
@@ -138,7 +142,7 @@ def _log_rate(carrier: Carrier, rival: Rival, sweep: Sweep) -> Parameter:
     fastest = sweep.fastest_rate
     if carrier.segment:
         later = sweep.distinct[sweep.distinct.searchsorted(start) :][:3]
-        fastest = 2 / max(float(later[-1]) - start, 1e-9)
+        fastest = 4 / max(float(later[-1]) - start, 1e-9)
     lower, upper = math.log(_SLOWEST_RATE), math.log(fastest)
     value = min(max(math.log(carrier.rate), lower), upper)
     mean = math.log(_TYPICAL_RATE / max(stop - start, 0.05))

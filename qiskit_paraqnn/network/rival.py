@@ -93,4 +93,8 @@ class Rival:
     def turns(self, tone: Carrier) -> float:
         """Return how many periods of a tone can be seen before it fades or its segment ends."""
         start, stop = self.limits(tone.segment)
-        return tone.frequency * min(stop - start, 3 / tone.rate) / math.tau
+        life = 3 / tone.rate
+        if self.envelope and tone.segment == self.window.segment:
+            # Under an envelope that speeds up, the rate is a mean that is only reached late.
+            life = max(life, 0.7 * self.window.length)
+        return tone.frequency * min(stop - start, life) / math.tau
