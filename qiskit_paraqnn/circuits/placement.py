@@ -13,6 +13,9 @@ import numpy as np
 EVEN_SPAN = 3.0
 """How far an even sweep goes."""
 
+RAMSEY_SPAN = 2.5
+"""How far the Ramsey sweep goes."""
+
 REFERENCE_IDLE = 5.0
 """How long the |0> reference idles, since a qubit that was just reset is colder than at rest."""
 
@@ -43,6 +46,16 @@ def echo_polarities(delays: np.ndarray) -> np.ndarray:
     return np.where((rank % 2 == 1) & (rank < 0.85 * delays.size), -1, 1)
 
 
+def ramsey_delays(count: int) -> np.ndarray:
+    """Return even delays, three times as dense in the first eighth.
+
+    A target states the echo time, and T2* is often several times shorter.
+    """
+    divided = (count - 1) // 10
+    intervals = count - 1 - 2 * divided
+    return np.r_[np.arange(3 * divided) / 3, divided : intervals + 1] * (RAMSEY_SPAN / intervals)
+
+
 def rabi_steps(count: int, longest: int) -> np.ndarray:
     """Return increasing step counts from 0 to about `longest`.
 
@@ -53,6 +66,21 @@ def rabi_steps(count: int, longest: int) -> np.ndarray:
     index = np.arange(count)
     extra = max(longest - index[-1], 0) * (index / index[-1]) ** 2.5
     return index + 4 * np.floor(extra / 4).astype(int)
+
+
+def nearby_steps(wanted: np.ndarray, angle: float) -> np.ndarray:
+    """Round lengths, given in steps of `angle` radians, to whole steps.
+
+    Even strides of more than half a period cannot tell a frequency from its aliases. There each
+    count moves by up to three steps, in a fixed irregular pattern, and then they can.
+    """
+    steps = np.rint(wanted).astype(int)
+    stride = np.diff(np.unique(steps)).min(initial=steps.max())
+    if stride * angle <= np.pi:
+        return steps
+    reach = min(3, (stride - 1) // 2)
+    shifts = np.random.default_rng(0).integers(-reach, reach + 1, steps.size)
+    return np.where(steps > reach, steps + shifts, steps)
 
 
 def _spread(count: int, zeros: int, knots: list[tuple[float, float]]) -> np.ndarray:

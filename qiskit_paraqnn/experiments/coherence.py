@@ -18,10 +18,9 @@ from ..errors import InputError
 from ..units import format_quantity
 from .sweep import Setting, SweepExperiment
 
-_RAMSEY_SPAN = 2.5
-_RAMSEY_PERIODS = 12
-_RAMSEY_POINTS_PER_PERIOD = 8
-_LEAST_POINTS_PER_PERIOD = 3
+_RAMSEY_PERIODS = 16
+_POINTS_PER_PERIOD = 5
+_LEAST_POINTS_PER_PERIOD = 4
 _MOST_RAMSEY_POINTS = 501
 
 
@@ -91,10 +90,10 @@ class ParaQNNT2Ramsey(SweepExperiment):
 
     Args:
         physical_qubits: A list of one qubit.
-        delays: Seconds. By default they are even, up to 2.5 times the expected time.
+        delays: Seconds. By default they reach 2.5 times the expected time, and start dense.
         backend: Where to run, unless `run` is given one.
-        osc_freq: The virtual detuning in hertz. By default it draws 12 periods across the
-            sweep, or fewer so that each has 8 points.
+        osc_freq: The virtual detuning in hertz. By default it draws 16 periods across the
+            sweep, or fewer so that each has 5 points.
         qubit: The qubit, in place of `physical_qubits`.
         num_points: Circuits in the default sweep; 101, or up to 501 to resolve `osc_freq`.
         expected_time: A guess of T2* in seconds, in place of the target's T2.
@@ -143,16 +142,20 @@ class ParaQNNT2Ramsey(SweepExperiment):
 
     def _fringes(self, setting: Setting) -> tuple[np.ndarray, float]:
         options = self.experiment_options
-        span = _RAMSEY_SPAN * (options.expected_time or setting.expected.t2)
-        delays = np.array(options.delays or np.linspace(0, span, self._resolving_points(span)))
+        if options.delays is None:
+            expected = options.expected_time or setting.expected.t2
+            delays = expected * placement.ramsey_delays(self._resolving_points(expected))
+        else:
+            delays = np.array(options.delays)
         if options.osc_freq is not None or not np.ptp(delays):
             return delays, options.osc_freq or 0.0
-        periods = min(_RAMSEY_PERIODS, (np.unique(delays).size - 1) / _RAMSEY_POINTS_PER_PERIOD)
-        return delays, float(f"{periods / np.ptp(delays):.2g}")
+        step = np.median(np.diff(np.unique(delays)))
+        osc_freq = min(_RAMSEY_PERIODS / np.ptp(delays), 1 / (_POINTS_PER_PERIOD * step))
+        return delays, float(f"{osc_freq:.2g}")
 
-    def _resolving_points(self, span: float) -> int:
-        """Return how many even delays show the user's `osc_freq` and not an alias of it."""
-        options = self.experiment_options
+    def _resolving_points(self, expected: float) -> int:
+        """Return how many default delays show the user's `osc_freq` and not an alias of it."""
+        options, span = self.experiment_options, placement.RAMSEY_SPAN * expected
         needed = math.ceil(_LEAST_POINTS_PER_PERIOD * abs(options.osc_freq or 0) * span) + 1
         if needed > (options.num_points or _MOST_RAMSEY_POINTS):
             raise InputError(

@@ -31,6 +31,7 @@ _DECAY_SPAN = 2.5
 # The half period leaves the qubit as excited as it can be when the free decay begins.
 _DRIVE_PERIODS = 10.5
 _PROBE_STRENGTH = 1 / 4
+_LEAST_STAGE_POINTS = 2
 _STAGE_SHARES = (0.42, 0.28, 0.30)
 
 
@@ -130,11 +131,12 @@ class ParaQNNRabi(_DrivenExperiment):
 
     Args:
         physical_qubits: A list of one qubit.
-        durations: Lengths of the train in seconds, rounded to whole steps.
+        durations: Lengths of the train in seconds, rounded to whole steps. If they are more than
+            half a period apart, each moves by up to three steps, which rules out aliases.
         backend: Where to run, unless `run` is given one.
         qubit: The qubit, in place of `physical_qubits`.
-        gate_counts: Lengths of the train in steps, in place of `durations`. By default they
-            start with consecutive counts and reach 2.5 times the expected decay time.
+        gate_counts: Lengths of the train in steps, exactly, in place of `durations`. By default
+            they start with consecutive counts and reach 2.5 times the expected decay time.
         num_points: Circuits in the default sweep; 81.
         expected_time: A guess of `T_rabi` in seconds, in place of what the target implies.
         gate: "rx" or "sx". By default rx where the target has it.
@@ -185,7 +187,8 @@ class ParaQNNRabi(_DrivenExperiment):
         if options.durations and options.gate_counts:
             raise InputError("Give the sweep once, as `durations` or as `gate_counts`.")
         if options.durations:
-            steps = [round(duration / drive.duration) for duration in options.durations]
+            wanted = np.array(options.durations) / drive.duration
+            steps = placement.nearby_steps(wanted, drive.angle).tolist()
         else:
             longest = round(self._decay_pulses(setting, _RABI_SPAN, _RABI_PULSES) / drive.pulses)
             steps = options.gate_counts or placement.rabi_steps(self._num_points, longest).tolist()
@@ -263,6 +266,14 @@ class ParaQNNDriveDecayProbe(_DrivenExperiment):
             raise InputError("The drive or the decay is shorter than the device can play.")
         drive_time = drive_steps * step.duration
         times = np.array(options.durations or self._times(drive_time, decay_time, probe_time))
+
+        stages = np.searchsorted([drive_time, drive_time + decay_time], np.unique(times))
+        if np.bincount(stages, minlength=3).min() < _LEAST_STAGE_POINTS:
+            raise InputError(
+                f"Each stage needs {_LEAST_STAGE_POINTS} or more of the `durations`: the drive "
+                f"ends at {format_quantity(drive_time, 's')}, and the probe starts at "
+                f"{format_quantity(drive_time + decay_time, 's')}."
+            )
 
         driven_points = min(np.unique(times[times <= drive_time]).size, drive_steps)
         periods = min(_DRIVE_PERIODS, driven_points // 8 + 0.5)

@@ -2,21 +2,18 @@
 
 from __future__ import annotations
 
-import logging
 from collections.abc import Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass
 from typing import Any
 
 from ..errors import InputError, ParaQNNError
-from ..reconstruction import reconstruct_many
+from ..reconstruction import reconstruct_each
 from ..result import Reconstruction
 from ..storage.composite import Component
 from ..storage.records import trace_from_records
 from ..trace import Trace
 from .standard_fit import StandardFit, standard_fit
-
-logger = logging.getLogger(__name__)
 
 
 @dataclass
@@ -55,27 +52,17 @@ def analyze_components(
             pending.append((outcome, trace))
         except InputError as error:
             outcome.error = error
-    _reconstruct(pending, seed=seed, network=network, device=device, executor=executor)
-    for outcome, trace in pending:
-        if curve_fit and outcome.reconstruction is not None:
-            outcome.standard_fit = standard_fit(trace)
-    return outcomes
-
-
-def _reconstruct(pending: list[tuple[Outcome, Trace]], **options: Any) -> None:
-    if not pending:
-        return
-    try:
-        results = reconstruct_many([trace for _, trace in pending], **options)
-    except Exception as error:
-        if len(pending) == 1:
-            logger.debug("A reconstruction failed.", exc_info=True)
-            pending[0][0].error = error
-            return
-        # Halving finds the trace at fault, and keeps the others in batches.
-        half = len(pending) // 2
-        _reconstruct(pending[:half], **options)
-        _reconstruct(pending[half:], **options)
-    else:
-        for (outcome, _), result in zip(pending, results, strict=True):
+    results = reconstruct_each(
+        [trace for _, trace in pending],
+        seed=seed,
+        network=network,
+        device=device,
+        executor=executor,
+    )
+    for (outcome, trace), result in zip(pending, results, strict=True):
+        if isinstance(result, Exception):
+            outcome.error = result
+        else:
             outcome.reconstruction = result
+            outcome.standard_fit = standard_fit(trace) if curve_fit else None
+    return outcomes

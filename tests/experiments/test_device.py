@@ -13,6 +13,7 @@ from qiskit_paraqnn import (
     ParaQNNT1,
     ParaQNNT2Hahn,
     ParaQNNT2Ramsey,
+    reconstruction,
 )
 from qiskit_paraqnn.devices import (
     Disturbances,
@@ -28,7 +29,6 @@ from qiskit_paraqnn.experiments import (
     analyze_device,
     characterize,
     exceeds_relaxation_limit,
-    outcomes,
     pure_dephasing_time,
 )
 from tests.experiments.reading import agrees, results_by_qubit
@@ -83,14 +83,14 @@ def test_the_measured_profile_simulates_what_was_measured(measured, tmp_path):
 
 
 def test_one_failing_reconstruction_costs_no_other(measured, monkeypatch):
-    real = outcomes.reconstruct_many
+    real = reconstruction.reconstruct_many
 
     def fail_on_the_dead_qubit(traces, **options):
         if any(trace.values.min() > 0.4 for trace in traces):
             raise FloatingPointError("broken on purpose")
         return real(traces, **options)
 
-    monkeypatch.setattr(outcomes, "reconstruct_many", fail_on_the_dead_qubit)
+    monkeypatch.setattr(reconstruction, "reconstruct_many", fail_on_the_dead_qubit)
 
     result = analyze_device(measured.data.data()[:51])
 

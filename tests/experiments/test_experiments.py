@@ -76,6 +76,13 @@ def test_delays_that_alias_the_virtual_detuning_are_pointed_out():
         ParaQNNT2Ramsey([0], np.arange(20) * 1e-5, osc_freq=60e3).circuits()
 
 
+@pytest.mark.parametrize(("span", "points"), [(100e-6, 51), (128e-6, 41), (6.4e-6, 51)])
+def test_even_durations_far_above_nyquist_give_the_physical_frequency(simulated, span, points):
+    found = run(ParaQNNRabi(qubit=0, durations=np.linspace(0, span, points)), simulated)
+
+    assert agrees(found["rotation_error"], 0.002, 0.2)
+
+
 def test_a_train_with_even_strides_never_reports_an_alias_as_good(simulated):
     row = run(ParaQNNRabi(qubit=0, gate_counts=range(0, 2000, 41)), simulated)["rotation_error"]
 
@@ -163,6 +170,13 @@ def test_a_stale_time_and_a_warm_qubit_leave_t1_sound(factor):
     assert agrees(run(ParaQNNT1(qubit=0, expected_time=120e-6 * factor), backend)["T1"], 120e-6)
 
 
+def test_ramsey_finds_a_t2star_far_below_the_targets_echo_time():
+    backend = bundled_with(disturbances=Disturbances(slow_dephasing=15e3))
+    (truth,) = [t for t in np.roots([(math.tau * 15e3) ** 2 / 2, 1 / 90e-6, -1]) if t > 0]
+
+    assert agrees(run(ParaQNNT2Ramsey(qubit=0), backend)["T2star"], truth)
+
+
 def test_beating_fools_the_standard_fit_and_not_us():
     backend = bundled_with(disturbances=Disturbances(parity_splitting=9e3))
 
@@ -232,6 +246,10 @@ def test_one_experiment_sizes_itself_anew_for_each_backend(manila, simulated):
         (lambda: ParaQNNT1(qubit=0, delays=[]), "list of 1 to"),
         (lambda: ParaQNNT1(qubit=0).set_experiment_options(delays=[math.nan]), "finite"),
         (lambda: ParaQNNT2Ramsey(qubit=0, osc_freq=5e6).circuits(), "num_points="),
+        (
+            lambda: ParaQNNDriveDecayProbe([0], [0, 1e-6], stage_times=[1e-5] * 3).circuits(),
+            "Each stage",
+        ),
         (lambda: ParaQNNRabi(qubit=0, gate_counts=[1.5]), "whole numbers"),
         (lambda: ParaQNNRabi(qubit=0, durations=[1.0]).circuits(), "limit"),
         (lambda: ParaQNNRabi(qubit=0, angle=math.pi), "radians"),
