@@ -15,9 +15,9 @@ if TYPE_CHECKING:
     from .device import characterize as characterize
     from .device_result import DeviceResult as DeviceResult
     from .device_result import analyze_device as analyze_device
-    from .driven import ParaQNNDriveDecayProbe as ParaQNNDriveDecayProbe
-    from .driven import ParaQNNRabi as ParaQNNRabi
+    from .drive_decay_probe import ParaQNNDriveDecayProbe as ParaQNNDriveDecayProbe
     from .plan import JobPlan as JobPlan
+    from .rabi import ParaQNNRabi as ParaQNNRabi
     from .sweep import SimulatorWarning as SimulatorWarning
     from .waiting import wait_for_counts as wait_for_counts
 
@@ -28,8 +28,9 @@ _MODULES = {
     "dephasing": ["exceeds_relaxation_limit", "pure_dephasing_time"],
     "device": ["EXPERIMENTS", "ParaQNNDevice", "characterize"],
     "device_result": ["DeviceResult", "analyze_device"],
-    "driven": ["ParaQNNDriveDecayProbe", "ParaQNNRabi"],
+    "drive_decay_probe": ["ParaQNNDriveDecayProbe"],
     "plan": ["JobPlan"],
+    "rabi": ["ParaQNNRabi"],
     "sweep": ["SimulatorWarning"],
     "waiting": ["wait_for_counts"],
 }

@@ -17,8 +17,9 @@ from ..errors import InputError
 from .analysis import ParaQNNAnalysis
 from .coherence import ParaQNNT1, ParaQNNT2Hahn, ParaQNNT2Ramsey
 from .device_result import DeviceResult, analyze_device
-from .driven import ParaQNNDriveDecayProbe, ParaQNNRabi
+from .drive_decay_probe import ParaQNNDriveDecayProbe
 from .options import checked_option, checked_qubits
+from .rabi import ParaQNNRabi
 from .submission import SubmittingExperiment
 from .sweep import SweepExperiment
 from .waiting import wait_for_counts

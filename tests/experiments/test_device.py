@@ -13,6 +13,7 @@ from qiskit_paraqnn import (
     ParaQNNT1,
     ParaQNNT2Hahn,
     ParaQNNT2Ramsey,
+    reconstruct,
     reconstruction,
 )
 from qiskit_paraqnn.devices import (
@@ -24,6 +25,7 @@ from qiskit_paraqnn.devices import (
     save_profile,
 )
 from qiskit_paraqnn.experiments import (
+    DeviceResult,
     ParaQNNDevice,
     SimulatorWarning,
     analyze_device,
@@ -177,6 +179,25 @@ def test_pure_dephasing_is_what_relaxation_leaves_of_t2():
     assert not exceeds_relaxation_limit(t1, Estimate(201e-6, 2e-6, "s"))
     assert exceeds_relaxation_limit(t1, Estimate(230e-6, 2e-6, "s"))
     assert "T2 > 2 T1" in beyond.reasons[0]
+
+
+def test_t2_above_twice_t1_is_flagged_and_its_profile_still_simulates():
+    times, rng = np.linspace(0, 600e-6, 41), np.random.default_rng(3)
+    chances = {
+        "t1": 0.02 + 0.96 * np.exp(-times / 50e-6),
+        "hahn": 0.5 - 0.48 * np.exp(-times / 160e-6),
+    }
+    by_kind = {
+        kind: reconstruct(times, rng.binomial(2000, chance) / 2000, 2000, kind)
+        for kind, chance in chances.items()
+    }
+    result = DeviceResult({4: by_kind})
+
+    again = characterize(backend_from_profile(result.to_profile(), seed=0), kinds="hahn")
+
+    assert result.flags(4)[0].startswith("T2 > 2 T1")
+    assert result.estimates(4)["T_phi"].quality == "bad"
+    assert again.estimates(4)["T2"].value == pytest.approx(100e-6, rel=0.08)
 
 
 def test_the_shots_benchmark_gives_both_sweeps_the_same_budget():
