@@ -16,6 +16,8 @@ import numpy as np
 from ..errors import InputError
 
 MAX_FILE_BYTES = 256_000_000
+# The counts of the largest job that IBM accepts, on 156 qubits, take 1.7 GB.
+MAX_JSON_BYTES = 2_000_000_000
 MAX_ARRAY_BYTES = 256_000_000
 MAX_INFLATED_BYTES = 1_000_000_000
 MAX_SHOTS = 10_000_000
@@ -32,13 +34,14 @@ def require_at_most(amount: int, limit: int, what: str) -> None:
 
 def read_bytes(path: Path) -> bytes:
     """Return a file's contents, unless it is too large. Pipes work too."""
+    limit = MAX_JSON_BYTES if path.suffix.lower() == ".json" else MAX_FILE_BYTES
     try:
-        require_at_most(path.stat().st_size, MAX_FILE_BYTES, "bytes in the file")
+        require_at_most(path.stat().st_size, limit, "bytes in the file")
         with path.open("rb") as file:
-            data = file.read(MAX_FILE_BYTES + 1)
+            data = file.read(-1 if path.is_file() else limit + 1)
     except OSError as error:
         raise InputError(f"The file cannot be read: {error.strerror}.") from None
-    require_at_most(len(data), MAX_FILE_BYTES, "or more bytes in the file")
+    require_at_most(len(data), limit, "or more bytes in the file")
     return data
 
 

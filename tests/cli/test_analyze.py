@@ -5,7 +5,7 @@ import sys
 import numpy as np
 import pytest
 
-from qiskit_paraqnn import InputError
+from qiskit_paraqnn import InputError, Run, save_run
 from qiskit_paraqnn.cli.options import parse_qubits, parse_times
 from qiskit_paraqnn.simulation import simulate
 
@@ -129,3 +129,26 @@ def test_real_beating_gives_the_published_t2star(paraqnn, shared_data, qubit, pu
     document = json.loads(paraqnn(f"analyze '{path}' --kind ramsey --json").stdout)
     assert document["estimates"]["T2star"]["value"] == pytest.approx(published, rel=0.15)
     assert "beating" in [finding["name"] for finding in document["findings"]]
+
+
+def test_an_echo_longer_than_twice_t1_is_flagged_and_a_failed_trace_is_named(paraqnn, tmp_path):
+    rng = np.random.default_rng(5)
+
+    def sweep(kind, qubit, decay, points=31):
+        times = np.linspace(0, 4 * decay, points)
+        ones = rng.binomial(2000, 0.5 + 0.45 * np.exp(-times / decay))
+        own = {"kind": kind, "qubit": qubit}
+        return [
+            {"counts": {"0": 2000 - n, "1": n}, "metadata": {"xval": time, "paraqnn": own}}
+            for time, n in zip(times, ones, strict=True)
+        ]
+
+    records = [*sweep("t1", 0, 5e-5), *sweep("hahn", 0, 2e-4), *sweep("t1", 1, 5e-5, points=3)]
+    save_run(Run(records), tmp_path / "run.json")
+
+    result = paraqnn("analyze run.json --no-curve-fit --no-figures", status=1)
+
+    assert "T2 > 2 T1" in result.stdout
+    assert "(qubit 1, t1): Too few distinct times" in result.stderr
+    documents = json.loads(paraqnn("analyze run.json --no-curve-fit --json", status=1).stdout)
+    assert [len(each["flags"]) for each in documents] == [1, 1, 0]

@@ -131,3 +131,12 @@ def test_a_kind_meant_for_the_tables_of_a_folder_does_not_rename_a_run(measureme
     (read,) = measurements(Run(records()), kind="ramsey")
     assert read.trace.kind == "t1"
     assert "not as ramsey" in read.notes[0]
+
+
+@pytest.mark.parametrize(("name", "limit"), [("big.csv", 256 * 10**6), ("big.json", 2 * 10**9)])
+def test_a_file_past_its_limit_is_refused_unread(tmp_path, name, limit):
+    with (tmp_path / name).open("wb") as file:
+        file.truncate(limit + 1)
+    with pytest.raises(InputError, match=f"the limit is {limit:,}"):
+        analyze(tmp_path / name)
+    (tmp_path / name).unlink()
