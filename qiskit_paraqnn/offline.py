@@ -257,18 +257,13 @@ def _batches(pending: list[int], outcomes: list[Outcome], size: int) -> Iterator
 
 
 def _reconstruct(batch: list[Outcome], executor: Executor | None) -> list[Outcome]:
-    from .reconstruction import reconstruct_many
+    from .reconstruction import reconstruct_each
 
-    try:
-        results = reconstruct_many(
-            map(_trace, batch), seed=batch[0].settings["seed"], executor=executor
-        )
-    except InputError:
-        raise
-    except Exception as error:
-        if len(batch) == 1:
-            return [replace(batch[0], error=f"The analysis failed: {error!r}")]
-        # Halving finds the trace at fault while the others still share their work.
-        half = len(batch) // 2
-        return _reconstruct(batch[:half], executor) + _reconstruct(batch[half:], executor)
-    return [replace(each, result=result) for each, result in zip(batch, results, strict=True)]
+    traces = [_trace(each) for each in batch]
+    results = reconstruct_each(traces, seed=batch[0].settings["seed"], executor=executor)
+    return [
+        replace(each, error=f"The analysis failed: {result!r}")
+        if isinstance(result, Exception)
+        else replace(each, result=result)
+        for each, result in zip(batch, results, strict=True)
+    ]
