@@ -261,6 +261,8 @@ def _reconstruct(batch: list[Outcome], executor: Executor | None) -> list[Outcom
 
     traces = [_trace(each) for each in batch]
     results = reconstruct_each(traces, seed=batch[0].settings["seed"], executor=executor)
+    if isinstance(results[0], InputError):
+        raise results[0]  # The traces have been checked, so an option is at fault.
     return [
         replace(each, error=f"The analysis failed: {result!r}")
         if isinstance(result, Exception)
