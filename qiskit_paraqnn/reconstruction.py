@@ -19,9 +19,11 @@ from .trace import Stage, Trace
 if TYPE_CHECKING:
     from .published import PublishedSettings
 
-# A group is trained together, and is one task for an executor. These bound its memory.
+# A group of traces is trained together. These bound its memory.
 _GROUP_TRACES = 200
 _GROUP_POINTS = 100_000
+# An executor gets smaller groups, so that every worker has some.
+_TASK_TRACES = 50
 
 
 def reconstruct(
@@ -88,8 +90,8 @@ def reconstruct_many(
     if not isinstance(seed, Integral) or seed < 0:
         raise InputError(f"`seed` must be a whole number, 0 or more: got {seed!r}.")
     work = partial(_reconstruct_group, seed=int(seed), network=network, device=device)
-    groups = list(_groups(traces))
-    tasks = ([traces[index] for index in group] for group in groups)
+    groups = list(_groups(traces, _TASK_TRACES if executor else _GROUP_TRACES))
+    tasks = [[traces[index] for index in group] for group in groups]
     results: dict[int, Reconstruction] = {}
     for group, done in zip(
         groups, executor.map(work, tasks) if executor else map(work, tasks), strict=True
@@ -109,12 +111,12 @@ def reconstruct_each(traces: Sequence[Trace], **options: Any) -> list[Reconstruc
     return reconstruct_each(traces[:half], **options) + reconstruct_each(traces[half:], **options)
 
 
-def _groups(traces: list[Trace]) -> Iterator[list[int]]:
+def _groups(traces: list[Trace], most: int) -> Iterator[list[int]]:
     group: list[int] = []
     points = 0
     for index in sorted(range(len(traces)), key=lambda index: traces[index].times.size):
         points += traces[index].times.size
-        if group and (len(group) == _GROUP_TRACES or points > _GROUP_POINTS):
+        if group and (len(group) == most or points > _GROUP_POINTS):
             yield group
             group, points = [], traces[index].times.size
         group.append(index)

@@ -16,6 +16,7 @@ Time = TypeVar("Time", float, np.ndarray)
 
 # A raw signal is mapped onto this much of [0, 1], which leaves room for a decay that is cut short.
 RAW_RANGE = 0.3
+MOST_PERIODS = 200_000
 FREQUENCY_TOLERANCE = 0.2
 """How far from its programmed value a driven frequency is looked for."""
 
@@ -64,6 +65,11 @@ class Sweep:
         )
         if sweep.switches and not 0 < sweep.switches[0] <= sweep.switches[-1] < 1:
             raise InputError("Every stage of `schedule` must overlap the measured times.")
+        periods = max((stage.frequency for stage in trace.schedule), default=0) * sweep.span
+        if periods > MOST_PERIODS:
+            raise InputError(
+                f"`schedule` programs {periods:.3g} periods; the limit is {MOST_PERIODS:,}."
+            )
         return sweep
 
     def thinned(self, points: int) -> Sweep:

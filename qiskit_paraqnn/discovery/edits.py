@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import replace
 
-from ..network.rival import Carrier, Rival, Window
+from ..network.rival import WHOLE_SWEEP, Carrier, Rival, Window
 from ..network.trunk import BEND_CURVATURE
 from .switches import Cut
 
@@ -29,7 +29,7 @@ def with_noise(rival: Rival, noise: str) -> Rival:
 
 
 def unmodulated(rival: Rival) -> Rival:
-    return replace(rival, envelope=(), phase=(), baseline=(), window=Window())
+    return replace(rival, envelope=(), phase=(), baseline=(), window=WHOLE_SWEEP)
 
 
 def with_modes(rival: Rival, readout: str, count: int) -> Rival:

@@ -118,7 +118,7 @@ def _livelier(symptoms: Symptoms) -> Iterator[Rival]:
 
 
 def _fresh_starts(symptoms: Symptoms) -> Iterator[Rival]:
-    """Yield wandering phases, chords and strong chirps, which small changes to one tone cannot reach."""
+    """Yield wandering phases, chords and strong chirps, which are far from any steady tone."""
     sweep = symptoms.sweep
     whole = Stretch.of(sweep, 0, (0, 1), sweep.y, np.ones_like(sweep.y))
     unexplained = float(np.sum((sweep.y - symptoms.fit.truth) ** 2))

@@ -33,8 +33,8 @@ def cuts(rival: Rival, sweep: Sweep) -> Iterator[Rival]:
 
 def relocations(symptoms: Symptoms) -> Iterator[Rival]:
     rival = symptoms.fit.rival
-    yield from _shifted_switches(rival)
     is_torn = symptoms.is_misfit or symptoms.fit.outlier.max() > 0.5 or rival.noise == "bursts"
+    yield from _shifted_switches(rival, (0.3, 0.65, 1, 1.5, 2, 3) if is_torn else (0.3, 1))
     if rival.switches and is_torn:
         yield from _jumping(rival, symptoms.sweep)
 
@@ -49,14 +49,15 @@ def _with_new_switches(rival: Rival, sweep: Sweep, depth: int) -> Iterator[Rival
             yield from _with_new_switches(edited, sweep, depth - 1)
 
 
-def _shifted_switches(rival: Rival) -> Iterator[Rival]:
+def _shifted_switches(rival: Rival, periods: tuple[float, ...]) -> Iterator[Rival]:
     """Yield switches moved along the fringes beside them, each of which is a local optimum."""
     # A burst is what a misplaced switch looks like.
     noise = "white" if rival.noise in ("bursts", "uneven") else rival.noise
     for index, time in enumerate(rival.switches):
         (earliest, _), (_, latest) = rival.limits(index), rival.limits(index + 1)
         for tone in rival.tones(index)[:1] + rival.tones(index + 1)[:1]:
-            for turns in (-1, -0.3, 0.3, 1) if rival.turns(tone) > 2.5 else (-0.25, 0.25):
+            steps = periods if rival.turns(tone) > 2.5 else periods[:1]
+            for turns in (*steps, *(-step for step in steps)):
                 moved = time + turns * math.tau / tone.frequency
                 if earliest + 0.02 < moved < latest - 0.02:
                     switches = (*rival.switches[:index], moved, *rival.switches[index + 1 :])

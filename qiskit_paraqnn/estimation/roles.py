@@ -16,7 +16,7 @@ Choice = tuple[list[Carrier], float]
 
 
 class Role(NamedTuple):
-    """The names of a decay time and a frequency, either optional, and how to find their carriers."""
+    """The names of a decay time and a frequency, if any, and how to find their carriers."""
 
     time_name: str | None
     frequency_name: str | None

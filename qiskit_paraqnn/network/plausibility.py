@@ -1,4 +1,4 @@
-"""The prior odds against the form of a rival, in nats. Its parameters are priced by their priors."""
+"""The prior odds against the form of a rival, in nats. Its parameters are priced apart."""
 
 from __future__ import annotations
 

@@ -36,6 +36,9 @@ class Window(NamedTuple):
     length: float = 1.0
 
 
+WHOLE_SWEEP = Window()
+
+
 @dataclass(frozen=True, slots=True)
 class Rival:
     """An explanation, with its parameters.
@@ -58,7 +61,7 @@ class Rival:
     envelope: tuple[float, ...] = ()
     phase: tuple[float, ...] = ()
     baseline: tuple[float, ...] = ()
-    window: Window = Window()
+    window: Window = WHOLE_SWEEP
     noise: str = "white"
     noise_state: tuple[float, ...] = ()
 

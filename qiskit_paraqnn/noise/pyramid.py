@@ -30,7 +30,7 @@ class Components(NamedTuple):
         """Take the variance in each cosine mode k = 1 ... n - 1, and put white noise first."""
         points = spectra.shape[1] + 1
         modes, counts = np.arange(1, points), [points]
-        while counts[-1] > min(max(56, points // 200), 200):
+        while counts[-1] > min(max(56, points // 3), 160):
             counts.append((counts[-1] + 1) // 2)
         *counts, blocks = counts
         shares, reached = [], np.zeros(len(spectra))

@@ -43,13 +43,13 @@ class Fit:
     job: Job
     rival: Rival
     log_evidence: float
+    losses: list[float]
     covariance: np.ndarray
     truth: np.ndarray
     residual: np.ndarray
     weights: np.ndarray
     variance: np.ndarray
     outlier: np.ndarray
-    losses: list[float]
 
 
 def train_readouts(jobs: Sequence[Job], device: torch.device) -> list[Fit]:
@@ -215,5 +215,5 @@ def _collect(
         cost = form_cost(rival, job.sweep) + shape_cost(rival, job.sweep)
         losses = [cost - evidence for evidence in evidences]
         covariance = covariances[k][is_free[k]][:, is_free[k]]
-        fits[row] = Fit(job, rival, -losses[-1], covariance, *arrays[k], losses=losses)
+        fits[row] = Fit(job, rival, -losses[-1], losses, covariance, *arrays[k])
     return fits

@@ -1,0 +1,26 @@
+"""Benchmark tables as Markdown, on the terminal and in the manual."""
+
+from __future__ import annotations
+
+import re
+from pathlib import Path
+
+import pandas as pd
+
+
+def publish(tables: dict[str, pd.DataFrame], page: Path | None) -> None:
+    """Print the tables. In `page`, each replaces the table after its `<!-- name -->` comment."""
+    for name, table in tables.items():
+        text = table.map(_cell).to_markdown(disable_numparse=True)
+        print(f"\n{name}\n\n{text}")
+        if page:
+            place = re.compile(rf"(?<=<!-- {re.escape(name)} -->\n\n)(\|.*\n)*")
+            page.write_text(
+                place.sub(lambda _, text=text: text + "\n", page.read_text("utf-8")), "utf-8"
+            )
+
+
+def _cell(value: object) -> str:
+    if not isinstance(value, float):
+        return str(value)
+    return f"{value:,.0f}" if value >= 100 else f"{value:.1f}" if value >= 10 else f"{value:.2f}"

@@ -1,0 +1,145 @@
+"""What the textbook curve misses goes to the right channel, and is named."""
+
+import numpy as np
+import pytest
+
+from benchmarks.accuracy.families import CLEAN, DISTURBED, draw, drive_decay_probe
+from qiskit_paraqnn import reconstruct, reconstruct_many
+from qiskit_paraqnn.simulation import pink_noise, telegraph_noise
+from tests.method.curves import TIMES, T, assert_right, counted, decay, fringes, measure, names, rms
+
+X = TIMES / TIMES[-1]
+
+
+def test_beating_gives_both_tones_and_their_own_decay_time():
+    result = measure((fringes(frequency=1.7 / T) + fringes(frequency=2.5 / T)) / 2, "ramsey")
+    assert names(result) == ["beating"]
+    assert result.findings[0].details["tones"] == pytest.approx([1.7 / T, 2.5 / T], rel=0.02)
+    assert_right(result.estimates["T2star"], T, rel=0.15)
+
+
+@pytest.mark.parametrize(("kind", "frequency"), [("hahn", 0), ("ramsey", 2 / T)])
+@pytest.mark.parametrize("power", [1.5, 2, 3])
+def test_the_decay_time_is_where_the_envelope_reaches_one_over_e(power, kind, frequency):
+    truth = fringes(frequency=frequency, envelope=np.exp(-((TIMES / (1.5 * T)) ** power)))
+    result = measure(truth, kind)
+    assert_right(next(iter(result.estimates.values())), 1.5 * T, rel=0.06)
+    assert names(result) == ["non-exponential envelope"]
+    assert rms(result.coherent - truth) < 0.007
+
+
+def test_a_gaussian_decay_is_not_continued_as_an_oscillation():
+    times = np.linspace(0, 2 * T, 101)
+    result = measure(0.05 + 0.9 * np.exp(-((times / T) ** 2)), None, times)
+    assert "frequency" not in result.estimates
+    assert result.predict(np.linspace(2 * T, 6 * T, 20)) == pytest.approx(0.05, abs=0.03)
+
+
+def test_two_decay_rates():
+    envelope = (np.exp(-TIMES / T) + np.exp(-7 * TIMES / T)) / 2
+    result = measure(0.04 + 0.9 * envelope, "t1")
+    assert_right(result.estimates["T1"], np.interp(-1 / np.e, -envelope, TIMES), rel=0.12)
+    assert result.findings[0].details["decay_times"] == pytest.approx([T / 7, T], rel=0.3)
+
+
+@pytest.mark.parametrize("wander", [1.5 * np.pi * X**2, 12 * np.pi * X**2, np.sin(3 * np.pi * X)])
+def test_a_wandering_phase_stays_in_the_truth_channel(wander):
+    truth = 0.5 + 0.45 * np.exp(-2 * X) * np.cos(2 * np.pi * 6 * X + wander)
+    result = measure(truth, "ramsey")
+    assert names(result) == ["chirp"]
+    assert result.estimates["T2star"].value == pytest.approx(2 * T, rel=0.08)
+    assert rms(result.coherent - truth) < 0.009
+
+
+def test_outliers_go_to_the_noise_channel():
+    values, hit = counted(decay()), [7, 30, 31, 66, 90]
+    values[hit] += 0.3
+    result = reconstruct(TIMES, values.clip(0, 1), 1000, "t1")
+    assert result.findings[0].details["indices"] == hit
+    assert result.noise[hit] == pytest.approx(0.3, rel=0.2)
+    assert rms(result.coherent - decay()) < 0.004
+
+
+def test_the_noise_channel_follows_a_burst():
+    is_loud = (X > 0.3) & (X < 0.5)
+    result = measure(fringes() + is_loud * np.random.default_rng(3).normal(0, 0.1, 101), "ramsey")
+    assert names(result) == ["noise burst"]
+    assert np.median(result.noise[is_loud]) == pytest.approx(0.1, rel=0.35)
+    assert np.median(result.noise[~is_loud]) == pytest.approx(0.016, rel=0.3)
+
+
+def test_the_falsity_readout_learns_the_size_of_uneven_noise():
+    times = np.linspace(0, 4 * T, 400)
+    size = 0.005 * 8 ** (times / times[-1])
+    values = decay(times) + np.random.default_rng(4).normal(0, size)
+    assert reconstruct(times, values, kind="t1").noise == pytest.approx(size, rel=0.4)
+
+
+def test_telegraph_jumps_are_noise_and_no_switch():
+    jumps = telegraph_noise(101, amplitude=0.04, flip_chance=0.08, seed=2000)
+    result = measure(decay(amplitude=0.8, level=0.1) + jumps, "t1")
+    assert result.findings[0].details["amplitude"] == pytest.approx(0.04, rel=0.15)
+    assert result.switch_times == ()
+    assert rms(result.coherent - decay(amplitude=0.8, level=0.1)) < 0.005
+
+
+def test_drift_widens_the_error_bar():
+    calm = measure(fringes(frequency=0), "hahn")
+    drifting = measure(fringes(frequency=0) + pink_noise(101, rms=0.03, seed=2001), "hahn")
+    assert "drift" in names(drifting)
+    assert drifting.estimates["T2"].stderr > 2 * calm.estimates["T2"].stderr
+
+
+def test_clipped_values_are_bounds():
+    times = np.linspace(0, 2 * T, 400)
+    truth = fringes(times, amplitude=0.5)
+    result = reconstruct(
+        times, np.random.default_rng(5).normal(truth, 0.03).clip(0.25, 0.75), kind="ramsey"
+    )
+    assert "clipping" in names(result)
+    assert_right(result.estimates["T2star"], T, rel=0.08)
+
+
+@pytest.mark.parametrize(
+    "truth",
+    [
+        0.04 + 0.9 * np.exp(-np.where(X < 0.4, X, 0.4 + 7 * (X - 0.4))),
+        0.5 + 0.45 * np.exp(-X) * np.cos(2 * np.pi * np.where(X < 0.405, 6 * X, 9.5 * X)),
+    ],
+    ids=["the rate changes", "the frequency jumps"],
+)
+def test_a_change_in_the_dynamics_stays_in_the_truth_channel(truth):
+    result = measure(truth, None)
+    assert result.switch_times == pytest.approx([0.4 * TIMES[-1]], rel=0.05)
+    assert rms(result.coherent - truth) < 0.008
+    assert "dynamics change" in " ".join(result.reasons)
+
+
+def test_drive_decay_probe_switches_are_found_blind():
+    cases = [drive_decay_probe(seed) for seed in range(2000, 2004)]
+    for (trace, truth, switches), result in zip(
+        cases, reconstruct_many(c[0] for c in cases), strict=True
+    ):
+        assert result.switch_times == pytest.approx(switches, abs=0.03 * trace.times[-1])
+        assert rms(result.coherent - truth) < 0.008
+
+
+def test_error_bars_are_calibrated():
+    cases = [draw(family, seed) for family in (*CLEAN, *DISTURBED) for seed in range(2000, 2014)]
+    results = reconstruct_many(case.trace for case in cases)
+    estimates = [result.estimates[case.name] for case, result in zip(cases, results, strict=True)]
+    pulls = np.abs(
+        [(e.value - c.decay_time) / e.stderr for e, c in zip(estimates, cases, strict=True)]
+    )
+    assert np.mean(pulls < 2) > 0.88
+    assert np.mean(pulls < 1) < 0.85
+
+
+def test_the_band_holds_the_truth_and_widens_past_the_data():
+    envelope = lambda times: np.exp(-times / (4 * T))  # noqa: E731
+    result = measure(fringes(envelope=envelope(TIMES)), "ramsey")
+    later = np.linspace(4 * T, 6 * T, 200)
+    (low, high), (inner_low, inner_high) = result.band(later), result.band(TIMES)
+    truth = fringes(later, envelope=envelope(later))
+    assert np.mean((low < truth) & (truth < high)) > 0.9
+    assert 1.2 * np.mean(inner_high - inner_low) < np.mean(high - low) < 0.05
