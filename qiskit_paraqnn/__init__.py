@@ -32,7 +32,7 @@ _MODULES = {
         "characterize",
     ],
     "devices": ["backend_from_profile", "load_profile", "profile_from_backend", "save_profile"],
-    "offline": ["Outcome", "analyze"],
+    "offline": ["Outcome", "analyze", "export_estimates"],
     "storage.runs": ["Run"],
     "storage.sources": ["load_run", "save_run"],
 }

@@ -24,5 +24,5 @@ def format_quantity(
         factor, unit = si_scale(value, unit)
         return f"{value / factor:.{digits}g} {unit}".strip()
     factor, unit = si_scale(max(abs(value), stderr), unit)
-    decimals = max(0, 1 - math.floor(math.log10(stderr / factor)))
-    return f"{value / factor:.{decimals}f} ± {stderr / factor:.{decimals}f} {unit}".strip()
+    decimals = max(0, 1 - math.floor(math.log10(float(f"{stderr / factor:.2g}"))))
+    return f"{value / factor:z.{decimals}f} ± {stderr / factor:.{decimals}f} {unit}".strip()

@@ -45,6 +45,15 @@ def with_modes(rival: Rival, readout: str, count: int) -> Rival:
     )
 
 
+def speeding_up(rival: Rival, carrier: Carrier) -> Rival:
+    """Start the network on a decay that speeds up, which slow or close tones can imitate."""
+    bent = with_modes(rival, "envelope", 1)
+    if bent.window.segment != carrier.segment:
+        return bent
+    quicker = carrier._replace(rate=4 / bent.window.length)
+    return replace(with_carriers(bent, [quicker], [carrier]), envelope=(-0.25,))
+
+
 def fitting_window(rival: Rival) -> Window:
     """Return the stretch in which the first live segment has signal."""
     segment = rival.live_segments[0]

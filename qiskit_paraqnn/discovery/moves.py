@@ -52,10 +52,10 @@ def alternatives(symptoms: Symptoms) -> Iterator[Rival]:
         if len(tones) == 1 and rival.turns(tones[0]) < 1.5:
             decay = Carrier(segment, max(tones[0].rate, tones[0].frequency / 2))
             yield (calmed := edits.with_carriers(plain, [decay], tones + decays))
-            yield _speeding_up(calmed, decay)
+            yield edits.speeding_up(calmed, decay)
         if len(tones) == 2 and abs(tones[0].frequency - tones[1].frequency) < 3 * tones[0].rate:
             merged = tones[0]._replace(frequency=(tones[0].frequency + tones[1].frequency) / 2)
-            yield _speeding_up(edits.with_carriers(plain, [merged], tones), merged)
+            yield edits.speeding_up(edits.with_carriers(plain, [merged], tones), merged)
         if decays and not tones and (is_bent or symptoms.is_misfit or len(decays) > 1):
             rate = max(decays, key=lambda each: each.amplitude).rate
             slow_tone = Carrier(segment, max(0.6 * rate, 0.3), max(1.3 * rate, 3 / (stop - start)))
@@ -162,15 +162,6 @@ def _other_noise(symptoms: Symptoms) -> Iterator[str]:
         yield "bursts"
     if symptoms.unevenness > 8 and (symptoms.has_excess or symptoms.sweep.trace.shots is None):
         yield "uneven"
-
-
-def _speeding_up(rival: Rival, carrier: Carrier) -> Rival:
-    """Start the network on a decay that speeds up, which slow or close tones can imitate."""
-    bent = edits.with_modes(rival, "envelope", 1)
-    if bent.window.segment != carrier.segment:
-        return bent
-    quicker = carrier._replace(rate=4 / bent.window.length)
-    return replace(edits.with_carriers(bent, [quicker], [carrier]), envelope=(-0.25,))
 
 
 def _split_tone(tone: Carrier, length: float) -> list[Carrier]:

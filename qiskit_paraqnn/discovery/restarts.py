@@ -10,6 +10,7 @@ import numpy as np
 from ..network.truth import CENTRE
 from ..training.batches import Job
 from ..training.readouts import Fit
+from . import edits
 from .symptoms import Symptoms
 
 
@@ -21,13 +22,27 @@ def restarts(symptoms: Symptoms, bar: float) -> Iterator[Job]:
     elif fit.rival.noise in ("white", "bursts"):
         yield from _as_a_rare_level(fit, job)
     yield from _trusting_all_points(fit, job)
+    yield from _believing_the_start(fit, job)
+    yield from _doubting_the_start(symptoms, job)
+
+
+def _doubting_the_start(symptoms: Symptoms, job: Job) -> Iterator[Job]:
+    """The first point has such leverage that a fit passes close to it, however bad it is."""
+    fit = symptoms.fit
     starts_badly = symptoms.is_misfit or fit.outlier[1:4].max() > 0.5
     if fit.rival.is_textbook and fit.outlier[0] < 0.5 and starts_badly:
-        # The first point has such leverage that a fit passes close to it, however bad it is.
         weights = np.append(1e-9, np.full(fit.weights.size - 1, np.median(fit.weights)))
         yield job._replace(
             rival=replace(fit.rival, noise_state=()), target=job.sweep.y, weights=weights
         )
+
+
+def _believing_the_start(fit: Fit, job: Job) -> Iterator[Job]:
+    """A decay that starts flat and is soon over makes the first points look like outliers."""
+    if fit.rival.is_textbook and fit.rival.carriers and fit.outlier[:3].max() > 0.5:
+        rival = edits.speeding_up(edits.with_noise(fit.rival, "white"), fit.rival.carriers[0])
+        weights = np.full_like(fit.weights, np.median(fit.weights))
+        yield job._replace(rival=rival, target=job.sweep.y, weights=weights)
 
 
 def _on_the_other_level(fit: Fit, job: Job) -> Iterator[Job]:

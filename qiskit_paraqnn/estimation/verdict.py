@@ -46,7 +46,7 @@ def about_signal(ensemble: Ensemble, answers: list[Answer]) -> tuple[str, ...]:
     fit, _, carriers, origin = answers[0].question
     segments = {each.segment for each in carriers}
     if len(segments) > 1 or fit.rival.limits(max(segments))[0] > max(origin, 0):
-        when = format_quantity(sweep.seconds(fit.rival.limits(max(segments))[0]), "s")
+        when = format_quantity(sweep.seconds(fit.rival.switches[0]), "s")
         reasons.append(
             f"The dynamics change at {when}, so no single value describes the trace. Analyze each "
             f"side on its own, or measure again."
@@ -92,6 +92,13 @@ def on_decay_time(estimate: Estimate, sweep: Sweep, answers: list[Answer]) -> Es
         reason = (
             "The signal turns back instead of settling, so it has no end level to decay to. Look "
             "for a detuning or a coupled defect, and measure again over a longer sweep."
+        )
+    elif answers[0].is_tone and len(carriers) >= (
+        2 if fit.rival.envelope or fit.rival.phase else 4
+    ):
+        reason = (
+            "The trace may hold more tones than it can resolve, and those would pass for decay. "
+            "Keep the neighbours in |0>, or sweep for longer."
         )
     elif looseness > _LOOSEST_TIME:
         reason = (
