@@ -119,17 +119,17 @@ def _livelier(symptoms: Symptoms) -> Iterator[Rival]:
 
 def _fresh_starts(symptoms: Symptoms) -> Iterator[Rival]:
     """Yield wandering phases, chords and strong chirps, which are far from any steady tone."""
-    sweep = symptoms.sweep
+    sweep, (tone,) = symptoms.sweep, symptoms.fit.rival.carriers
     whole = Stretch.of(sweep, 0, (0, 1), sweep.y, np.ones_like(sweep.y))
     unexplained = float(np.sum((sweep.y - symptoms.fit.truth) ** 2))
     if unexplained < 0.1 * whole.total or sweep.is_driven(0):
         return
-    yield edits.with_modes(Rival((symptoms.fit.rival.carriers[0]._replace(rate=1),)), "phase", 7)
+    yield edits.with_modes(Rival((tone._replace(rate=1),)), "phase", 7)
     peaks = whole.best_tones(4, lasting=True)
     chord = tuple(each.carrier for each in peaks if each.gain > 0.15 * peaks[0].gain)
     yield from (Rival(chord[:count]) for count in range(2, len(chord) + 1))
-    if sweep.x.size <= 5000:
-        chirp, readout = whole.best_chirp()
+    if sweep.x.size <= 5000 and tone.frequency < 10_000:
+        chirp, readout = replace(whole, ceiling=tone.frequency + 200).best_chirp()
         if abs(readout) > 0.6 and chirp.gain > 0.8 * (whole.total - unexplained):
             yield Rival((chirp.carrier,), phase=(readout,))
 

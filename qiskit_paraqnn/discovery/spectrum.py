@@ -35,6 +35,8 @@ class Stretch:
     weights: np.ndarray
     colour: Callable[[np.ndarray], np.ndarray] | None = None
     """How much louder the noise is at each frequency than `weights` say."""
+    ceiling: float = math.inf
+    """Scan no higher than this frequency, where that saves work."""
 
     @classmethod
     def of(
@@ -124,6 +126,8 @@ class Stretch:
     @cached_property
     def _tick(self) -> float:
         """The spacing of the grid that times are snapped to, so that an FFT can do the sums."""
+        if 4 * self.ceiling < self.sweep.band(self.segment)[1]:
+            return math.pi / (4 * self.ceiling)
         if self.sweep.is_even and not self.sweep.is_driven(self.segment):
             return 1 / round(1 / self.sweep.step)
         return math.pi / (4 * self.sweep.band(self.segment)[1])

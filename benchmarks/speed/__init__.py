@@ -1,0 +1,1 @@
+"""How fast ParaQNN is, beside its peers in the same run."""
