@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import argparse
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -167,15 +167,19 @@ def main(arguments: Sequence[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=400, help="for each row of the first table")
     parser.add_argument("--seed", type=int, default=2718)
+    parser.add_argument("--only", default="", help="run the cases whose label has this text")
     options = parser.parse_args(arguments)
     rng = np.random.default_rng(options.seed)
 
-    cases = track(precision_cases(), "Precision", transient=True)
+    def chosen(cases: list[Case], step: str) -> Iterable[Case]:
+        return track([case for case in cases if options.only in case.label], step, transient=True)
+
+    cases = chosen(precision_cases(), "Precision")
     header = ["Case", "Stock rms", "Our rms", "Gain", "Our bias", "Within 2σ", "Good"]
     rows = [precision_row(case, options.runs, rng) for case in cases]
     print(table([*header, "Standard fit on our sweep"], rows), end="\n\n")
 
-    cases = track(SHAPE_CASES, "Shape", transient=True)
+    cases = chosen(SHAPE_CASES, "Shape")
     rows = [shape_row(case, max(options.runs // 4, 1), rng) for case in cases]
     print(table(["T1 decay", "Called non-exponential, our sweep", "Even sweep"], rows))
 
