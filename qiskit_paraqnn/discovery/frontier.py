@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
+from itertools import islice
 
 import numpy as np
 
@@ -55,6 +56,12 @@ class Frontier:
         best, hopeful = self.ledger.fits[0], self.ledger.within(_PROMISING)
         if not math.isfinite(best.log_evidence):
             return
+        if self.is_scouted and best not in self._symptoms:
+            # Rivals are dear on a long trace, so its noise is settled before anything is added.
+            likeliest = islice(self._jobs(moves.other_noise(Symptoms(best)), best), 1)
+            if jobs := list(likeliest):
+                yield from jobs
+                return
         leaders = [
             best,
             *[fit for fit in hopeful if fit.rival.noise == "white"][:1],

@@ -42,7 +42,7 @@ def alternatives(symptoms: Symptoms) -> Iterator[Rival]:
     rival = symptoms.fit.rival
     plain = edits.unmodulated(rival)
     yield from _simpler(rival, symptoms.sweep)
-    yield from (edits.with_noise(rival, noise) for noise in _other_noise(symptoms))
+    yield from other_noise(symptoms)
     for segment in rival.live_segments:
         start, stop = rival.limits(segment)
         tones, decays = rival.tones(segment), rival.decays(segment)
@@ -63,6 +63,21 @@ def alternatives(symptoms: Symptoms) -> Iterator[Rival]:
             if len(decays) == 1:
                 pair = [Carrier(segment, 0.6 * rate), Carrier(segment, 3.5 * rate)]
                 yield edits.with_carriers(plain, pair, decays)
+
+
+def other_noise(symptoms: Symptoms) -> Iterator[Rival]:
+    """Yield the rival with each other noise process that its residual calls for."""
+    rival, is_raw = symptoms.fit.rival, symptoms.sweep.trace.shots is None
+    called_for = {
+        "telegraph": symptoms.correlation > 2 or rival.noise == "drift",
+        "drift": symptoms.correlation > 1.2 or rival.noise == "telegraph",
+        "bursts": symptoms.clustering > 2.2 or rival.noise == "uneven",
+        "uneven": symptoms.unevenness > 8 and (symptoms.has_excess or is_raw),
+        "white": True,
+    }
+    for noise, is_called_for in called_for.items():
+        if is_called_for and noise != rival.noise:
+            yield edits.with_noise(rival, noise)
 
 
 def extensions(symptoms: Symptoms) -> Iterator[Rival]:
@@ -148,20 +163,6 @@ def _simpler(rival: Rival, sweep: Sweep) -> Iterator[Rival]:
     if not sweep.trace.schedule:
         for switch in range(len(rival.switches)):
             yield from (edits.without_switch(rival, switch, side) for side in (switch, switch + 1))
-
-
-def _other_noise(symptoms: Symptoms) -> Iterator[str]:
-    noise = symptoms.fit.rival.noise
-    if noise != "white":
-        yield "white"
-    if symptoms.correlation > 1.2 or noise == "telegraph":
-        yield "drift"
-    if symptoms.correlation > 2 or noise == "drift":
-        yield "telegraph"
-    if symptoms.clustering > 2.2 or noise == "uneven":
-        yield "bursts"
-    if symptoms.unevenness > 8 and (symptoms.has_excess or symptoms.sweep.trace.shots is None):
-        yield "uneven"
 
 
 def _split_tone(tone: Carrier, length: float) -> list[Carrier]:

@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 import torch
 
 from ..discovery.search import run_together, search
+from ..network.batching import one_thread
 from ..network.rival import Rival
 from ..network.trunk import seeded_trunk
 from ..result import Reconstruction
@@ -26,8 +27,8 @@ def reconstruct_together(
     hidden_epochs: int = EPOCHS,
 ) -> list[Reconstruction]:
     """Reconstruct traces in shared batches. `allowed` and `hidden_epochs` serve ablations."""
-    # The caller may have switched gradients off; both settings are local to this thread.
-    with torch.inference_mode(False), torch.no_grad():
+    # The caller may have switched gradients off; all these settings are local to this thread.
+    with torch.inference_mode(False), torch.no_grad(), one_thread():
         trunk = seeded_trunk(seed)
         sweeps = [Sweep.of(trace) for trace in traces]
         searches = [search(sweep, trunk.start_modes, allowed) for sweep in sweeps]

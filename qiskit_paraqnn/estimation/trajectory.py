@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 
-from ..network.batching import as_array, as_tensor
+from ..network.batching import as_array, as_tensor, one_thread
 from ..network.rival import Rival
 from ..network.truth import TruthChannel
 from ..sweep import Sweep
@@ -34,7 +34,7 @@ class MixedTrajectory:
 
     def __call__(self, times: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         x = self.sweep.scaled(times)
-        with torch.inference_mode():
+        with torch.inference_mode(), one_thread():
             parts = [self._moments(x[k : k + _CHUNK]) for k in range(0, x.size, _CHUNK)]
         mean, variance = np.concatenate([np.empty((2, 0)), *parts], axis=1)
         # The error bars of the parameters assume that the form holds. Away from the data,

@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 import copy
+from contextlib import AbstractContextManager
+from functools import cache
 from typing import Any, Self
 
 import numpy as np
 import torch
+from threadpoolctl import ThreadpoolController
 from torch import Tensor
 
 
@@ -29,3 +32,19 @@ def as_tensor(rows: Any, device: torch.device, dtype: type = float) -> Tensor:
 
 def as_array(tensor: Tensor) -> np.ndarray:
     return tensor.detach().cpu().numpy()
+
+
+def one_thread() -> AbstractContextManager:
+    """Keep the calling thread's torch operations on that thread, for a `with` block.
+
+    They are too small to gain from more, and on a busy machine waiting for the others makes them
+    ten times slower. Unlike `torch.set_num_threads`, this leaves other threads as they are.
+    """
+    # Torch sets a thread's limit at its first call there, which would undo ours.
+    torch.get_num_threads()
+    return _openmp().limit(limits=1)
+
+
+@cache
+def _openmp() -> ThreadpoolController:
+    return ThreadpoolController().select(user_api="openmp")
