@@ -18,6 +18,7 @@ from matplotlib.patches import Circle, Patch
 
 from ..result import Estimate
 from ..units import si_scale
+from .figure import NotebookFigure
 
 Position = tuple[int, int]
 _PITCH = 0.36  # inches between neighbours
@@ -47,7 +48,7 @@ def plot_device_map(
     cell = (max(wide, 2.4) + 0.5, tall + 1.0)
     width = max(across * cell[0], 5.0)
     height = math.ceil(len(quantities) / across) * cell[1] + 0.8
-    figure = Figure(figsize=(width, height))
+    figure = NotebookFigure(figsize=(width, height))
     figure.text(0.25 / width, 1 - 0.3 / height, title, weight="bold", parse_math=False)
     for index, (name, estimates) in enumerate(quantities.items()):
         left = (0.25 + index % across * cell[0]) / width

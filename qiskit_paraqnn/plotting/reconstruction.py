@@ -15,6 +15,7 @@ from matplotlib.figure import Figure
 from ..result import Reconstruction
 from ..units import si_scale
 from .curves import Segment, count_periods, envelope, fastest_frequency, is_crowded, sample_segments
+from .figure import NotebookFigure
 
 Curve = tuple[np.ndarray, np.ndarray]
 
@@ -59,7 +60,7 @@ def plot_reconstruction(
     # Margins are fixed, in inches: a layout engine would double the time to draw.
     width, main_height, top = (5.4, 2.0, 0.1) if compact else (8.0, 2.9, 0.6 + 0.2 * len(heading))
     height = top + main_height + 1.6 + (1.85 if crowded else 0)
-    figure = Figure(figsize=(width, height))
+    figure = NotebookFigure(figsize=(width, height))
     for row, (line, style) in enumerate(heading):
         y = 1 - (0.25 + 0.2 * row) / height
         figure.text(_MARGIN / width, y, line, {"size": 9.5, **style}, parse_math=False)

@@ -84,6 +84,12 @@ def test_threads_draw_the_same_figure(known_result):
     assert len(images) == 1
 
 
+def test_a_notebook_can_show_the_figures_without_pyplot(known_result):
+    result = known_result(np.linspace(0, 1e-4, 51), 5e4, 3e-5)
+    for figure in plot_reconstruction(result), plot_device_map({"T1": {0: None}}):
+        assert figure._repr_png_() == png(figure)
+
+
 @pytest.mark.parametrize("fake", [FakeFez, FakeSherbrooke])
 def test_a_heavy_hex_chip_has_each_neighbour_one_step_away(fake):
     pairs = [tuple(pair) for pair in fake().configuration().coupling_map]
