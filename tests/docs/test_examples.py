@@ -1,0 +1,55 @@
+"""The examples in the README and the manual, run as a reader would run them."""
+
+import re
+import shlex
+import shutil
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+
+from qiskit_paraqnn.cli import main
+
+ROOT = Path(__file__).parents[2]
+README = ROOT / "README.md"
+NEEDS_ACCOUNT = re.compile(r"--backend[ =]ibm_|--job\b")
+
+
+def blocks(page, language):
+    """Yield each fenced block, behind enough blank lines for a traceback to give its place."""
+    text = page.read_text(encoding="utf-8")
+    for block in re.finditer(rf"^```(?:{language})\n(.*?)^```$", text, re.MULTILINE | re.DOTALL):
+        yield "\n" * text.count("\n", 0, block.start(1)) + block[1]
+
+
+PAGES = [page for page in (README, *sorted(ROOT.glob("docs/*.md"))) if any(blocks(page, "python"))]
+
+
+@pytest.fixture(autouse=True)
+def scratch_clone(tmp_path, monkeypatch):
+    shutil.copytree(ROOT / "calibrations", tmp_path / "calibrations")
+    monkeypatch.chdir(tmp_path)
+
+
+def test_the_readme_has_a_python_example():
+    assert README in PAGES
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_python_blocks_run(page):
+    namespace = {"__name__": "__main__"}
+    for block in blocks(page, "python"):
+        exec(compile(block, page, "exec"), namespace)
+
+
+def test_the_readmes_offline_commands_run():
+    commands = [
+        shlex.split(command, comments=True)
+        for block in blocks(README, "sh|bash")
+        for command in re.split(r"\n|&&", block)
+        if command.split()[:1] == ["paraqnn"] and not NEEDS_ACCOUNT.search(command)
+    ]
+    assert commands
+    for command in commands:
+        result = CliRunner().invoke(main, command[1:], catch_exceptions=False)
+        assert result.exit_code == 0, f"{shlex.join(command)}\n{result.output}"
