@@ -13,7 +13,8 @@ from .trunk import BEND_CURVATURE
 
 _EXTRA_TONE = 1.0
 _EXTRA_DECAY = 3.0
-_SWITCH = 7.0
+# Most traces have no switch, but one that has is likely to have more.
+_FIRST_SWITCH, _FURTHER_SWITCH = 7.0, 3.0
 
 
 def form_cost(rival: Rival, sweep: Sweep) -> float:
@@ -26,8 +27,12 @@ def form_cost(rival: Rival, sweep: Sweep) -> float:
         cost += 5.0 * bool(tones and decays)
     for readout, price in ((rival.envelope, 1.5), (rival.phase, 1.5), (rival.baseline, 6.5)):
         cost += price + 0.5 * math.log(len(readout)) if readout else 0.0
-    if not sweep.trace.schedule:
-        cost += _SWITCH * len(rival.switches) + math.log(sweep.x.size) * len(rival.jumps)
+    if rival.carriers:
+        # A qubit may rest before it is driven. Afterwards it relaxes, and does not stand still.
+        cost += 4.0 * (len(rival.segments) - rival.live_segments[0] - len(rival.live_segments))
+    if rival.switches and not sweep.trace.schedule:
+        cost += _FIRST_SWITCH + _FURTHER_SWITCH * (len(rival.switches) - 1)
+        cost += math.log(sweep.x.size) * len(rival.jumps)
     return cost
 
 
