@@ -46,6 +46,8 @@ def best_cut(sweep: Sweep, limits: tuple[float, float]) -> Cut | None:
 class _Sides:
     """The fit of a level and one atom to the first 1, 2, ... points, for every atom at once."""
 
+    # An atom that has died out gives no finite gain, and is dropped with all that exceed the total.
+    @np.errstate(over="ignore", invalid="ignore")
     def __init__(
         self, waves: np.ndarray, y: np.ndarray, lengths: np.ndarray, frequencies: np.ndarray
     ) -> None:

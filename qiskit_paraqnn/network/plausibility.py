@@ -56,6 +56,10 @@ def shape_cost(rival: Rival, sweep: Sweep) -> float:
             # The band reaches up to what the densest segment resolves, which is an alias here.
             nyquist = math.pi / sweep.step_within(rival.limits(segment))
             cost += sum(20.0 * (tone.frequency > nyquist) for tone in tones)
+        if decays and segment and rival.tones(segment - 1):
+            # A decay as quick as the fringes before it only stands in for the last of them.
+            quickness = max(each.rate for each in decays) / rival.tones(segment - 1)[0].frequency
+            cost += 6 * min(max(4 * quickness - 0.6, 0), 1)
         if decays and not tones and rival.envelope and segment == rival.window.segment:
             cost += _stalling(decays, rival)
         # Two decays at nearly one rate are one decay, counted twice.
