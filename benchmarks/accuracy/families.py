@@ -16,7 +16,14 @@ from qiskit_paraqnn.simulation import pink_noise, telegraph_noise
 CLEAN = ("clean decay", "clean fringes")
 DISTURBED = ("two rates", "Gaussian", "beating", "chirp", "outliers", "burst", "telegraph")
 FAMILIES = (*CLEAN, *DISTURBED, "drift")
-FURTHER = ("stretched", "random walk", "beating + outliers", "Gaussian + telegraph", "three tones")
+FURTHER = (
+    "fringes, phase off",
+    "stretched",
+    "random walk",
+    "beating + outliers",
+    "Gaussian + telegraph",
+    "three tones",
+)
 
 Shape = Callable[..., np.ndarray]
 
@@ -85,6 +92,9 @@ def _shape(
     # At least about four points fall in each period.
     most = min(12, points / 5)
     frequency, phase = math.tau * rng.uniform(most / 3, most), rng.choice([0, math.pi])
+    if family == "fringes, phase off":
+        # From far below what the shots resolve to a radian.
+        phase += rng.choice([-1, 1]) * 10 ** rng.uniform(-2, 0)
     fringes = (frequency, phase) if has_fringes else ()
     if family == "two rates":
         form = (time, time / rng.uniform(4, 10), rng.uniform(0.3, 0.6))

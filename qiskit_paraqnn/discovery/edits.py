@@ -18,7 +18,7 @@ def with_carriers(
 ) -> Rival:
     unwanted = set(remove)
     carriers = (*(each for each in rival.carriers if each not in unwanted), *add)
-    edited = replace(rival, carriers=carriers, noise_state=())
+    edited = replace(rival, carriers=carriers, from_extremum=False, noise_state=())
     if rival.window.segment not in edited.live_segments:
         return unmodulated(edited)
     return edited if edited.tones(rival.window.segment) else replace(edited, phase=())

@@ -81,6 +81,7 @@ def _form(rival: Rival) -> tuple:
         tuple(sorted((each.segment, bool(each.frequency)) for each in rival.carriers)),
         tuple(map(len, (rival.switches, rival.jumps, rival.envelope, rival.phase, rival.baseline))),
         rival.shared_decay,
+        rival.from_extremum,
         rival.noise,
     )
 

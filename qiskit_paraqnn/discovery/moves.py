@@ -43,6 +43,10 @@ def alternatives(symptoms: Symptoms) -> Iterator[Rival]:
     plain = edits.unmodulated(rival)
     yield from _simpler(rival, symptoms.sweep)
     yield from other_noise(symptoms)
+    first = rival.tones(0)
+    is_near_extremum = all(abs(each.sine) < 0.3 * each.amplitude for each in first)
+    if first and is_near_extremum and symptoms.sweep.start == 0:
+        yield replace(rival, from_extremum=not rival.from_extremum)
     for segment in rival.live_segments:
         start, stop = rival.limits(segment)
         tones, decays = rival.tones(segment), rival.decays(segment)

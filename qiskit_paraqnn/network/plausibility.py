@@ -19,7 +19,7 @@ _FIRST_SWITCH, _FURTHER_SWITCH = 7.0, 3.0
 
 def form_cost(rival: Rival, sweep: Sweep) -> float:
     """Price the number of carriers, readouts and switches."""
-    cost = 1.5 * (not rival.shared_decay)
+    cost = 1.5 * (not rival.shared_decay) + 2.0 * rival.from_extremum * len(rival.tones(0))
     for segment in rival.live_segments:
         tones, decays = len(rival.tones(segment)), len(rival.decays(segment))
         cost += _EXTRA_TONE * max(tones - 1, 0) + _EXTRA_DECAY * max(decays - 1, 0)

@@ -75,7 +75,7 @@ def parameters(rival: Rival, sweep: Sweep, layout: Layout) -> list[Parameter]:
             Parameter(c.cosine, 0.0, _TONE_WIDTH if c.frequency else _AMPLITUDE_WIDTH)
             for c in carriers
         ],
-        [Parameter(c.sine, 0.0, _TONE_WIDTH) if c.frequency else _UNUSED for c in carriers],
+        [Parameter(c.sine, 0.0, _TONE_WIDTH) if rival.has_sine(c) else _UNUSED for c in carriers],
         _readout(rival.baseline, *_READOUT_WIDTHS["baseline"]),
         [Parameter(jump, 0.0, _AMPLITUDE_WIDTH / 2) for jump in rival.jumps],
         [
@@ -105,7 +105,7 @@ def with_values(rival: Rival, values: list[float], layout: Layout) -> Rival:
             math.exp(blocks["log_rate"][leader]),
             blocks["frequency"][k] if each.frequency else 0.0,
             blocks["cosine"][k],
-            blocks["sine"][k] if each.frequency else 0.0,
+            blocks["sine"][k] if rival.has_sine(each) else 0.0,
         )
         for k, (each, leader) in enumerate(zip(rival.carriers, rate_leaders(rival), strict=True))
     )

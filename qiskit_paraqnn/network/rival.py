@@ -47,6 +47,8 @@ class Rival:
         switches: The times that separate the segments.
         jumps: How far the truth channel steps at each switch; empty when it is continuous.
         shared_decay: Whether the tones of a segment decay at one rate.
+        from_extremum: Whether the first segment's tones all start at an extremum, with no sine,
+            as they do when the gates are good and the sweep starts at time zero.
         envelope: Readout from the network to the logarithm of the carriers' amplitude, one weight
             per mode in use. Likewise `phase`, and `baseline`, which adds to the offset.
         noise: The name of the noise process.
@@ -57,6 +59,7 @@ class Rival:
     switches: tuple[float, ...] = ()
     jumps: tuple[float, ...] = ()
     shared_decay: bool = True
+    from_extremum: bool = False
     offset: float = 0.0
     envelope: tuple[float, ...] = ()
     phase: tuple[float, ...] = ()
@@ -92,6 +95,9 @@ class Rival:
 
     def decays(self, segment: int) -> list[Carrier]:
         return [each for each in self.carriers if each.segment == segment and not each.frequency]
+
+    def has_sine(self, carrier: Carrier) -> bool:
+        return bool(carrier.frequency) and not (self.from_extremum and carrier.segment == 0)
 
     def turns(self, tone: Carrier) -> float:
         """Return how many periods of a tone can be seen before it fades or its segment ends."""
