@@ -36,12 +36,15 @@ def with_modes(rival: Rival, readout: str, count: int) -> Rival:
     """Give one of the network's readouts this many modes, keeping the weights that it has."""
     readouts = {"envelope": rival.envelope, "phase": rival.phase, "baseline": rival.baseline}
     readouts[readout] = (readouts[readout] + (0.0,) * count)[:count]
+    is_bent = bool(rival.envelope or rival.phase) and bool(
+        readouts["envelope"] or readouts["phase"]
+    )
     return replace(
         rival,
         envelope=readouts["envelope"],
         phase=readouts["phase"],
         baseline=readouts["baseline"],
-        window=rival.window if rival.envelope or rival.phase else fitting_window(rival),
+        window=rival.window if is_bent else fitting_window(rival),
     )
 
 
@@ -52,6 +55,13 @@ def speeding_up(rival: Rival, carrier: Carrier) -> Rival:
         return bent
     quicker = carrier._replace(rate=4 / bent.window.length)
     return replace(with_carriers(bent, [quicker], [carrier]), envelope=(-0.25,))
+
+
+def stretched(rival: Rival, time_zero: float) -> Rival:
+    """Start the network on a decay that is steepest at time zero, as many rates together are."""
+    window = Window(0, time_zero, 1 - time_zero, is_rooted=True)
+    rate = max(rival.carriers, key=lambda each: each.amplitude).rate
+    return replace(rival, envelope=(min(0.03 * rate, 0.15),), phase=(), window=window)
 
 
 def fitting_window(rival: Rival) -> Window:

@@ -91,7 +91,7 @@ class Frontier:
             return
         self._cut.add(place)
         # No parent: its weights may have written off as noise the dynamics that a switch explains.
-        for job in self._jobs(switch_moves.cuts(symptoms.fit.rival, self.sweep)):
+        for job in self._jobs(switch_moves.cuts(symptoms.fit)):
             yield job._replace(bar=symptoms.fit.log_evidence - _PROMISING)
 
     def _jobs(self, rivals: Iterable[Rival], parent: Fit | None = None) -> Iterator[Job]:

@@ -82,6 +82,7 @@ def _form(rival: Rival) -> tuple:
         tuple(map(len, (rival.switches, rival.jumps, rival.envelope, rival.phase, rival.baseline))),
         rival.shared_decay,
         rival.from_extremum,
+        rival.window.is_rooted and bool(rival.envelope),
         rival.noise,
     )
 

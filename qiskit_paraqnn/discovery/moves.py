@@ -40,7 +40,7 @@ def first_rivals(sweep: Sweep) -> Iterator[Rival]:
 def alternatives(symptoms: Symptoms) -> Iterator[Rival]:
     """Yield rivals that explain the same features in another way, or do without one."""
     rival = symptoms.fit.rival
-    plain = edits.unmodulated(rival)
+    plain, zero = edits.unmodulated(rival), symptoms.sweep.scaled(0.0)
     yield from _simpler(rival, symptoms.sweep)
     yield from other_noise(symptoms)
     first = rival.tones(0)
@@ -53,6 +53,10 @@ def alternatives(symptoms: Symptoms) -> Iterator[Rival]:
         is_bent = bool(rival.envelope or rival.phase) and segment == rival.window.segment
         if len(tones) == 1 and (is_bent or symptoms.is_misfit):
             yield edits.with_carriers(plain, _split_tone(tones[0], stop - start), tones)
+        slows = len(decays) > 1 or symptoms.is_misfit or sum(rival.envelope[:1]) > 0
+        if slows and len(tones) <= 1 and not rival.switches and -0.3 < zero <= 0:
+            main = (tones or sorted(decays, key=lambda each: each.rate))[:1]
+            yield edits.stretched(edits.with_carriers(plain, main, rival.carriers), zero)
         if len(tones) == 1 and rival.turns(tones[0]) < 1.5:
             decay = Carrier(segment, max(tones[0].rate, tones[0].frequency / 2))
             yield (calmed := edits.with_carriers(plain, [decay], tones + decays))
@@ -128,7 +132,7 @@ def _livelier(symptoms: Symptoms) -> Iterator[Rival]:
     if count := _MORE_MODES.get(len(rival.envelope)):
         yield edits.with_modes(rival, "envelope", count)
     if rival.tones(window.segment):
-        if count := _MORE_MODES.get(len(rival.phase)):
+        if (count := _MORE_MODES.get(len(rival.phase))) and not rival.window.is_rooted:
             yield edits.with_modes(rival, "phase", count)
         # Under a plain decay, a moving baseline could not be told from the decay itself.
         is_called_for = symptoms.correlation > 2 or rival.baseline

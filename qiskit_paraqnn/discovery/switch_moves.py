@@ -9,8 +9,9 @@ import numpy as np
 
 from ..network.rival import Rival
 from ..sweep import Sweep
+from ..training.readouts import Fit
 from . import edits
-from .switches import best_cut
+from .switches import Cut, best_cut
 from .symptoms import Symptoms
 
 MOST_SWITCHES = 5
@@ -24,16 +25,32 @@ def may_hide_a_switch(symptoms: Symptoms) -> bool:
     return symptoms.is_misfit or not is_simple
 
 
-def cuts(rival: Rival, sweep: Sweep) -> Iterator[Rival]:
+def cuts(fit: Fit) -> Iterator[Rival]:
     """Yield the rival with one more switch or, if it has none, with one or two."""
+    rival, sweep = fit.rival, fit.job.sweep
     noises = ("white", "drift") if rival.noise == "drift" else ("white",)
-    for cut in _with_new_switches(rival, sweep, depth=1 if rival.switches else 2):
+    for cut in (*_with_new_switches(rival, sweep, depth=1 if rival.switches else 2), *_onsets(fit)):
         yield from (Rival(cut.carriers, cut.switches, noise=noise) for noise in noises)
+
+
+def _onsets(fit: Fit) -> Iterator[Rival]:
+    """Yield rivals in which a tone sets in on top of a decay that goes on."""
+    rival, sweep = fit.rival, fit.job.sweep
+    for segment in rival.live_segments if len(rival.switches) < MOST_SWITCHES else ():
+        if not rival.tones(segment):
+            cut = best_cut(sweep, sweep.y - fit.truth, rival.limits(segment))
+            if cut and any(each.frequency for each in cut.after):
+                decay = (max(rival.decays(segment), key=lambda each: each.amplitude),)
+                yield edits.with_switch(rival, segment, Cut(cut.time, decay, decay + cut.after))
 
 
 def relocations(symptoms: Symptoms) -> Iterator[Rival]:
     rival = symptoms.fit.rival
-    is_torn = symptoms.is_misfit or symptoms.fit.outlier.max() > 0.5 or rival.noise == "bursts"
+    is_torn = (
+        symptoms.is_misfit
+        or symptoms.fit.outlier.max() > 0.5
+        or rival.noise in ("bursts", "telegraph")
+    )
     yield from _shifted_switches(rival, (0.3, 0.65, 1, 1.5, 2, 3) if is_torn else (0.3, 1))
     if rival.switches and is_torn:
         yield from _jumping(rival, symptoms.sweep)
@@ -43,7 +60,7 @@ def _with_new_switches(rival: Rival, sweep: Sweep, depth: int) -> Iterator[Rival
     if len(rival.switches) >= MOST_SWITCHES or not depth:
         return
     for segment in rival.segments:
-        cut = best_cut(sweep, rival.limits(segment))
+        cut = best_cut(sweep, sweep.y, rival.limits(segment))
         if cut and cut.before + cut.after:
             yield (edited := edits.with_switch(rival, segment, cut))
             yield from _with_new_switches(edited, sweep, depth - 1)

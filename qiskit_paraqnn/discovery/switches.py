@@ -22,10 +22,10 @@ class Cut(NamedTuple):
     after: tuple[Carrier, ...]
 
 
-def best_cut(sweep: Sweep, limits: tuple[float, float]) -> Cut | None:
-    """Try every cut between `limits`; return None if there are too few points for one."""
+def best_cut(sweep: Sweep, y: np.ndarray, limits: tuple[float, float]) -> Cut | None:
+    """Try every cut of `y` between `limits`; return None if there are too few points for one."""
     # Equal weights, because a fit without the switch takes real dynamics for noise.
-    stretch = Stretch.of(sweep, 0, limits, sweep.y, np.ones_like(sweep.y))
+    stretch = Stretch.of(sweep, 0, limits, y, np.ones_like(y))
     if stretch.x.size < 2 * _LEAST_POINTS + 2:
         return None
     atoms = _atoms(stretch)

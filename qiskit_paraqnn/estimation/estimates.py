@@ -68,7 +68,9 @@ def _estimates(ensemble: Ensemble, role: Role, answers: list[Answer]) -> dict[st
         frequency = verdict.on_frequency(frequency, sweep, tones)
     elif is_seen and kind == "ramsey":
         # Without fringes, the detuning is zero to within what would have shown during the decay.
-        frequency = Estimate(0.0, 1 / (math.tau * min(time.value, sweep.span)) / 2, "Hz", general)
+        frequency = Estimate(
+            0.0, 1 / (math.tau * min(time.value, sweep.span)) / 2, "Hz", time.reasons
+        )
     elif is_seen:
         frequency = replace(frequency, reasons=(*general, verdict.NO_OSCILLATION))
 
@@ -85,13 +87,13 @@ def _estimates(ensemble: Ensemble, role: Role, answers: list[Answer]) -> dict[st
 
 
 def _time_error(answer: Answer) -> float:
-    """Add doubt about the end level where several decays stand for what may be a continuum."""
-    _, _, carriers, origin = answer.question
-    if answer.is_tone or len(carriers) < 2:
+    """Add doubt about the end level of a decay that slows down, whose tail may be longer."""
+    fit, _, carriers, origin = answer.question
+    if answer.is_tone or (len(carriers) < 2 and sum(fit.rival.envelope[:1]) <= 0):
         return answer.reading.log_time_error
     left = sum(each.amplitude * math.exp(-each.rate * (1 - max(origin, 0))) for each in carriers)
     return math.hypot(
-        answer.reading.log_time_error, 0.8 * left / sum(c.amplitude for c in carriers)
+        answer.reading.log_time_error, 1.4 * left / sum(c.amplitude for c in carriers)
     )
 
 

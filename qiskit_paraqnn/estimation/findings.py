@@ -81,7 +81,7 @@ def _chirp(fit: Fit, sweep: Sweep) -> Finding | None:
     rival = fit.rival
     if not rival.phase:
         return None
-    segment, start, length = rival.window
+    segment, start, length, _ = rival.window
     centre = max(rival.tones(segment), key=lambda each: each.amplitude).frequency
     half = BEND_CURVATURE * rival.phase[0] / length
     first, last = sweep.hertz(centre - half), sweep.hertz(centre + half)
@@ -96,20 +96,27 @@ def _chirp(fit: Fit, sweep: Sweep) -> Finding | None:
 
 def _baseline(fit: Fit, sweep: Sweep) -> Finding | None:
     rival = fit.rival
-    # A qubit that is driven from a relaxed state does settle on a new level.
     settles = not rival.switches and rival.tones(0) and rival.decays(0)
     if not (rival.baseline or settles):
         return None
+    strongest = max(rival.carriers, key=lambda each: each.amplitude)
+    if settles and not strongest.frequency:
+        frequency = sweep.hertz(max(rival.tones(0), key=lambda each: each.amplitude).frequency)
+        return Finding(
+            f"oscillation: the decay carries fringes at {format_quantity(frequency, 'Hz')}, as "
+            f"exchange with a coherent defect would give.",
+            frequency=frequency,
+        )
     return Finding("moving baseline: the level about which the signal oscillates is not constant.")
 
 
 def _noise_process(fit: Fit, sweep: Sweep) -> Finding | None:
     noise, state = fit.rival.noise, fit.rival.noise_state
     if noise == "telegraph":
-        amplitude, dwell = sweep.gain * state[3], 1 / state[4]
+        amplitude, flips = sweep.gain * state[3], max(1, round(state[4] * sweep.x.size - 0.5))
         return Finding(
-            f"telegraph noise: the signal jumps by ±{amplitude:.2g} about every {dwell:.0f} "
-            f"points, as a two-level fluctuator would make it.",
+            f"telegraph noise: the signal jumps between ±{amplitude:.2g} about {flips} "
+            f"time{'s' * (flips > 1)} in the sweep, as a two-level fluctuator would make it.",
             amplitude=amplitude,
             flip_chance=state[4],
         )

@@ -37,7 +37,9 @@ def _oddness(rival: Rival, kind: str | None) -> float:
     if kind in ("t1", "hahn"):
         return 8.0 * any(each < 1.5 for each in turns)
     if kind == "ramsey":
-        return 3.0 * any(each < 0.75 for each in turns)
+        return 3.0 * any(
+            rival.turns(c) < 0.75 and c.rate < 2.5 for c in rival.carriers if c.frequency
+        )
     if kind == "rabi":
         return 8.0 * bool(rival.carriers and not turns)
     return 0.0

@@ -82,7 +82,7 @@ def _driven_segments(rival: Rival) -> list[int]:
     return [
         segment
         for segment in rival.live_segments
-        if _swing(rival, rival.tones(segment)) > _MINOR * _swing(rival, rival.decays(segment))
+        if _swing(rival, rival.tones(segment)) > _MINOR**2 * _swing(rival, rival.decays(segment))
     ]
 
 

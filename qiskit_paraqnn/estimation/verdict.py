@@ -76,8 +76,11 @@ def on_decay_time(estimate: Estimate, sweep: Sweep, answers: list[Answer]) -> Es
         looseness > _LOOSEST_TIME and time > length / 2
     ):
         limit = estimate.value / (1 + 3 * looseness)
+        part = "sweep"
+        if fit.rival.switches:
+            part = f"stage from {format_quantity(sweep.seconds(start), 's')}"
         reason = (
-            f"The sweep is too short to bound the decay time, which is longer than "
+            f"The {part} is too short to bound its decay time, which is longer than "
             f"{format_quantity(limit, 's')}. Extend it to at least "
             f"{format_quantity(3 * max(limit, length * sweep.span), 's')}."
         )
@@ -117,7 +120,7 @@ def on_frequency(estimate: Estimate, sweep: Sweep, tones: list[Answer]) -> Estim
     aliases = [
         each
         for each in tones
-        if len(each.question.carriers) == len(question.carriers)
+        if len(each.question.carriers) == len(question.carriers) == 1
         and abs(each.reading.frequency - best.frequency) > math.pi + 5 * best.frequency_error
     ]
     lower, upper = sweep.band(main.segment)

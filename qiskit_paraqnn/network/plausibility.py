@@ -60,6 +60,10 @@ def shape_cost(rival: Rival, sweep: Sweep) -> float:
             # A decay as quick as the fringes before it only stands in for the last of them.
             quickness = max(each.rate for each in decays) / rival.tones(segment - 1)[0].frequency
             cost += 6 * min(max(4 * quickness - 0.6, 0), 1)
+        if rival.envelope and segment == rival.window.segment and not rival.window.is_rooted:
+            # An envelope does not grow at first. At a ratio of 1 it starts level, like a Gaussian.
+            growth = -BEND_CURVATURE * rival.envelope[0] / rival.window.length
+            cost += 6 * min(max(growth / max(c.rate for c in tones + decays) - 1.5, 0), 1.5)
         if decays and not tones and rival.envelope and segment == rival.window.segment:
             cost += _stalling(decays, rival)
         # Two decays at nearly one rate are one decay, counted twice.
@@ -71,14 +75,20 @@ def shape_cost(rival: Rival, sweep: Sweep) -> float:
 def _slowness(tone: Carrier, rival: Rival) -> float:
     """A piece of a slow oscillation can pass for almost any decay, and continues wrongly."""
     few_turns = 4 * min(max(1.25 - rival.turns(tone), 0), 0.75)
-    # With so little of it seen, any bend by the network would trade against its frequency.
-    is_bent = bool(rival.envelope or rival.phase) and tone.segment == rival.window.segment
-    return few_turns * (3 if is_bent else 1) + 6 * max(0, 1 - tone.frequency / tone.rate / 2.5)
+    rate = rival.fading(tone)
+    if tone.segment == rival.window.segment and (rival.phase or (rival.envelope and tone.rate < 2)):
+        # With so little of it seen, the network's bend would trade against its frequency.
+        few_turns *= 3
+    return few_turns + 5 * max(0, 1 - tone.frequency / rate / 2)
 
 
 def _stalling(decays: list[Carrier], rival: Rival) -> float:
     """A decay that the network brings to a halt imitates an offset, and hides the end level."""
     slowing = BEND_CURVATURE * rival.envelope[0] / rival.window.length
+    if rival.window.is_rooted:
+        # Here a slowing of 1 is a decay as the square root of time, and only 2 is a halt.
+        share = slowing / min(each.rate for each in decays)
+        return 1.0 + 10 * min(max(share - 1.2, -2 * share, 0), 1.5)
     # Any slowing is priced, since a second decay says the same and keeps the end level.
     return 2.0 * (slowing > 0) + 10 * min(
         max(slowing / min(each.rate for each in decays) - 0.3, 0), 1.5

@@ -29,11 +29,15 @@ class Carrier(NamedTuple):
 
 
 class Window(NamedTuple):
-    """The segment whose carriers the network modulates, and the times it sees as 0 and 1."""
+    """The segment whose carriers the network modulates, and the times it sees as 0 and 1.
+
+    With `is_rooted` it sees their square root, in which the cusp of a stretched decay is one bend.
+    """
 
     segment: int = 0
     start: float = 0.0
     length: float = 1.0
+    is_rooted: bool = False
 
 
 WHOLE_SWEEP = Window()
@@ -99,11 +103,14 @@ class Rival:
     def has_sine(self, carrier: Carrier) -> bool:
         return bool(carrier.frequency) and not (self.from_extremum and carrier.segment == 0)
 
+    def fading(self, carrier: Carrier) -> float:
+        """Return the rate of the plain decay that would fade in about the same time."""
+        if sum(self.envelope[:1]) >= 0 or carrier.segment != self.window.segment:
+            return carrier.rate
+        # Under an envelope that speeds up, the carrier's rate is a mean that is only reached late.
+        return min(carrier.rate, math.sqrt(3 * carrier.rate / self.window.length))
+
     def turns(self, tone: Carrier) -> float:
         """Return how many periods of a tone can be seen before it fades or its segment ends."""
         start, stop = self.limits(tone.segment)
-        life = 3 / tone.rate
-        if self.envelope and tone.segment == self.window.segment:
-            # Under an envelope that speeds up, the rate is a mean that is only reached late.
-            life = max(life, 0.7 * self.window.length)
-        return tone.frequency * min(stop - start, life) / math.tau
+        return tone.frequency * min(stop - start, 3 / self.fading(tone)) / math.tau

@@ -75,12 +75,13 @@ class TruthChannel(Rows):
         layout = self.layout
         self.bends = self.final_bends = self.slopes = self.x[:, :0]
         if layout.envelope or layout.phase:
-            start, length, earliest, latest = self.window.split(1, dim=1)
+            start, length, is_rooted, earliest, latest = self.window.split(1, dim=1)
             # The carriers' own rate and frequency take the place of the first mode, a slope.
             bends = modes[:, 1 : 1 + max(layout.envelope, layout.phase)]
             # Nothing is bent at the start, so that a carrier's amplitude is its amplitude there.
             bends = bends - bends[..., ZERO_NODE, None]
             seen = (x.clamp(earliest, latest) - start) / length
+            seen = seen.where(is_rooted == 0, seen.clamp(min=0).sqrt())
             self.bends = interpolate(bends, seen)
             if (seen > 1 + 1e-9).any():
                 self.final_bends = interpolate(bends, seen.clamp(max=1))
@@ -179,5 +180,5 @@ class TruthChannel(Rows):
 
 def _window_limits(rival: Rival) -> tuple[float, float]:
     """Return the times beyond which the modulation is held, as the carriers or the signal end."""
-    segment, start, length = rival.window
+    segment, start, length, _ = rival.window
     return start if segment else -NEVER, start + length if start + length < 1 - 1e-9 else NEVER

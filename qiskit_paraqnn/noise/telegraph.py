@@ -37,11 +37,35 @@ class Telegraph(NoiseProcess):
         new_amplitude = (amplitude[:, 0] + step).maximum(amplitude[:, 0] / 2).clamp(max=0.25)
         flip = ((flips.sum(1, keepdim=True) + 0.5) / (truth.shape[1] + 5)).clamp(max=0.3)
 
+        # Levels that cannot be told apart are better described as drift.
+        blur = 4 * chance.prod(1)
+        price = _lopsidedness(chance.sum(-1), flips) + 8 * blur.mean(1)
+
         # Doubt about the level hides information about the truth channel. Errors in the level
         # persist from point to point, so the loss is counted for the trace as a whole.
-        doubt = 4 * chance.prod(1) * amplitude[:, 0].square() * pooled.weights
+        doubt = blur * amplitude[:, 0].square() * pooled.weights
         run = (0.25 / state[:, 4:]).sqrt()
         kept = (1 + 2 * run * doubt.mean(1, keepdim=True)).reciprocal()
         return pooled._replace(
-            state=torch.cat([pooled.state, new_amplitude, flip], dim=1), certainty=kept[:, 0]
+            loss=pooled.loss + price,
+            state=torch.cat([pooled.state, new_amplitude, flip], dim=1),
+            certainty=kept[:, 0],
         )
+
+
+def _lopsidedness(visits: Tensor, flips: Tensor) -> Tensor:
+    """Price a chain that hardly stays on one level, given the points on each and the flips from it.
+
+    The truth channel lies midway between the levels. That is wrong if one of them only holds
+    outliers that happen to agree, or nothing at all.
+    """
+
+    def log_likelihood(visits: Tensor, flips: Tensor) -> Tensor:
+        chance = ((flips + 1e-3) / (visits + 2e-3)).clamp(max=0.999)
+        return (flips * chance.log() + (visits - flips) * (-chance).log1p()).sum(1)
+
+    pooled = log_likelihood(visits.sum(1, keepdim=True), flips.sum(1, keepdim=True))
+    # Chance alone makes the two rates differ by a nat or two, and by more on a long trace.
+    allowance = 2.5 + 0.02 * flips.sum(1)
+    unevenness = (log_likelihood(visits, flips) - pooled - allowance).clamp(min=0)
+    return 4 * unevenness + 4 * (4 - visits.amin(1)).clamp(min=0)

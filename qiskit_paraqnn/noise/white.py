@@ -135,16 +135,16 @@ class NoiseProcess(Rows):
             # A count of 0 or 1 that shot noise alone explains is exact, not clipped.
             is_censored = (self.clipped != 0) & ((excess > shot) | (self.inverse_shots == 0))
             overshoot = (self.clipped * (truth - self.y)).clamp(min=0)
-            as_inlier, pull, stiffness, as_outlier = (
-                new.where(is_censored, old)
-                for new, old in zip(
-                    censored(
-                        self.clipped, self.inverse_shots, residual, overshoot, stiffness, share
-                    ),
-                    (as_inlier, pull, stiffness, as_outlier),
-                    strict=True,
-                )
+            *as_censored, as_stuck = censored(
+                self.clipped, self.inverse_shots, residual, overshoot, stiffness, share
             )
+            as_inlier, pull, stiffness = (
+                new.where(is_censored, old)
+                for new, old in zip(as_censored, (as_inlier, pull, stiffness), strict=True)
+            )
+            # Outliers gather on a limit, whatever the rest of the noise does.
+            is_stuck = (self.clipped != 0) & ((self.y - truth).abs() > 0.08)
+            as_outlier = as_stuck.where(is_censored | is_stuck, as_outlier)
             # A truth channel that overshoots the limit is at fault, not the point on the limit.
             as_outlier = as_outlier.where(overshoot == 0, -1e9)
         as_inlier = as_inlier + (-share).log1p()
