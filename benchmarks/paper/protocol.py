@@ -83,7 +83,7 @@ class Effort:
 
     stride: int = 1
     most_epochs: int = 4000
-    most_epochs_elsewhere: tuple[int, int, int] = (1500, 2000, 1000)
+    most_epochs_elsewhere: tuple[int, int, int] = (1500, 600, 500)
     rabi_seeds: int = 5
     sample: int = 1024
 

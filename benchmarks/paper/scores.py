@@ -90,8 +90,8 @@ def markdown(header: list[str], rows: list[list[str]]) -> str:
 def _format(cell: Cell | None) -> str:
     if cell is None:
         return "not run"
-    low, high = scientific(min(cell.errors)), scientific(max(cell.errors))
-    return scientific(cell.error) + (f" ({low} to {high})" if low != high else "")
+    by_seed = [scientific(error) for error in cell.errors]
+    return scientific(cell.error) + (f" ({', '.join(by_seed)})" if len(set(by_seed)) > 1 else "")
 
 
 def _lead(cells: Cells, column: str) -> str:
