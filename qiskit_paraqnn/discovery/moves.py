@@ -65,9 +65,12 @@ def alternatives(symptoms: Symptoms) -> Iterator[Rival]:
             merged = tones[0]._replace(frequency=(tones[0].frequency + tones[1].frequency) / 2)
             yield edits.speeding_up(edits.with_carriers(plain, [merged], tones), merged)
         if decays and not tones and (is_bent or symptoms.is_misfit or len(decays) > 1):
-            rate = max(decays, key=lambda each: each.amplitude).rate
+            rate = rival.fading(max(decays, key=lambda each: each.amplitude))
             slow_tone = Carrier(segment, max(0.6 * rate, 0.3), max(1.3 * rate, 3 / (stop - start)))
             yield edits.with_carriers(plain, [slow_tone], decays)
+            if is_bent and sum(rival.envelope[:1]) < 0:
+                slower = slow_tone._replace(frequency=0.6 * slow_tone.frequency)
+                yield edits.speeding_up(edits.with_carriers(plain, [slower], decays), slower)
             if len(decays) == 1:
                 pair = [Carrier(segment, 0.6 * rate), Carrier(segment, 3.5 * rate)]
                 yield edits.with_carriers(plain, pair, decays)
@@ -78,7 +81,7 @@ def other_noise(symptoms: Symptoms) -> Iterator[Rival]:
     rival, is_raw = symptoms.fit.rival, symptoms.sweep.trace.shots is None
     called_for = {
         "telegraph": symptoms.correlation > 2 or rival.noise == "drift",
-        "drift": symptoms.correlation > 1.2 or rival.noise == "telegraph",
+        "drift": symptoms.correlation > 1.2 or symptoms.has_excess or rival.noise == "telegraph",
         "bursts": symptoms.clustering > 2.2 or rival.noise == "uneven",
         "uneven": symptoms.unevenness > 8 and (symptoms.has_excess or is_raw),
         "white": True,
@@ -105,7 +108,7 @@ def extensions(symptoms: Symptoms) -> Iterator[Rival]:
         if not decays:
             decay = stretch.best_decay()
             # Drift would make any decay look significant, and can also hide one.
-            if not tones if symptoms.is_drifting else stretch.significance(decay) > 8:
+            if (segment or not tones) if symptoms.is_drifting else stretch.significance(decay) > 8:
                 yield edits.with_carriers(rival, [decay.carrier])
         elif len(decays) == 2 and (symptoms.is_misfit or symptoms.fit.outlier[0] > 0.5):
             quickest = max(decays, key=lambda each: each.rate)

@@ -21,6 +21,8 @@ def restarts(symptoms: Symptoms, bar: float) -> Iterator[Job]:
         yield from _on_the_other_level(fit, job)
     elif fit.rival.noise in ("white", "bursts"):
         yield from _as_a_rare_level(fit, job)
+    if fit.rival.noise in ("drift", "telegraph") or symptoms.correlation > 1.2:
+        yield from _with_one_step(fit, job)
     yield from _trusting_all_points(fit, job)
     yield from _believing_the_start(fit, job)
     yield from _doubting_the_start(symptoms, job)
@@ -68,6 +70,32 @@ def _as_a_rare_level(fit: Fit, job: Job) -> Iterator[Job]:
         state = (white, 0.002, spread, abs(strays.mean()) / 2, 0.06)
         rival = replace(fit.rival, noise="telegraph", noise_state=state)
         yield job._replace(rival=rival, target=fit.truth + strays.mean() / 2)
+
+
+def _with_one_step(fit: Fit, job: Job) -> Iterator[Job]:
+    """A fit absorbs most of a lone step, and leaves too little of it to start a telegraph from."""
+    y, reach = job.sweep.y, max(3, fit.truth.size // 16)
+    if y.size < 4 * reach or (
+        fit.rival.noise == "telegraph" and fit.rival.noise_state[4] * y.size > 5
+    ):
+        return
+    residual = (y - fit.truth) * (fit.outlier < 0.5)
+    totals = np.append(0, residual.cumsum())
+    steps = (totals[2 * reach :] - 2 * totals[reach:-reach] + totals[: -2 * reach]) / reach
+    place = int(np.abs(steps).argmax())
+    scatter = np.diff(residual).std() / np.sqrt(reach)
+    if abs(steps[place]) > 3 * scatter and not fit.rival.switches:
+        amplitude = 0.65 * float(steps[place])
+        state = (
+            fit.rival.noise_state[0],
+            0.002,
+            fit.rival.noise_state[2],
+            abs(amplitude),
+            1 / y.size,
+        )
+        rival = replace(fit.rival, noise="telegraph", noise_state=state)
+        levels = np.where(np.arange(y.size) < place + reach, -amplitude, amplitude)
+        yield job._replace(rival=rival, target=y - levels)
 
 
 def _trusting_all_points(fit: Fit, job: Job) -> Iterator[Job]:

@@ -53,7 +53,7 @@ def relocations(symptoms: Symptoms) -> Iterator[Rival]:
     )
     yield from _shifted_switches(rival, (0.3, 0.65, 1, 1.5, 2, 3) if is_torn else (0.3, 1))
     if rival.switches and is_torn:
-        yield from _jumping(rival, symptoms.sweep)
+        yield from _jumping(symptoms.fit)
 
 
 def _with_new_switches(rival: Rival, sweep: Sweep, depth: int) -> Iterator[Rival]:
@@ -81,12 +81,14 @@ def _shifted_switches(rival: Rival, periods: tuple[float, ...]) -> Iterator[Riva
                     yield Rival(rival.carriers, switches, noise=noise)
 
 
-def _jumping(rival: Rival, sweep: Sweep) -> Iterator[Rival]:
-    """Yield the rival with a jump at its switches, which may lie a point or two away."""
+def _jumping(fit: Fit) -> Iterator[Rival]:
+    """Yield the rival with jumps: a point or two from its switches, or where the residual leaps."""
+    rival, sweep = fit.rival, fit.job.sweep
     middles = (sweep.x[1:] + sweep.x[:-1]) / 2
-    places = middles.searchsorted(rival.switches)
-    for index in range(places.size):
-        for step in (-2, -1, 0, 1):
-            moved = (places + step * (np.arange(places.size) == index)).clip(0, middles.size - 1)
-            if (np.diff(middles[moved]) > 0).all():
-                yield Rival(rival.carriers, tuple(middles[moved].tolist()), (0.0,) * places.size)
+    places = middles.searchsorted(rival.switches).clip(max=middles.size - 1)
+    leaps = np.argsort(-np.abs(np.diff(sweep.y - fit.truth)), kind="stable")[:2]
+    for place in {*leaps.tolist(), *(places[:, None] + [-2, -1, 0, 1]).ravel().tolist()}:
+        moved = places.copy()
+        moved[np.abs(places - place).argmin()] = min(max(place, 0), middles.size - 1)
+        if (np.diff(middles[moved]) > 0).all():
+            yield Rival(rival.carriers, tuple(middles[moved].tolist()), (0.0,) * places.size)

@@ -35,7 +35,8 @@ class Answer(NamedTuple):
 def about_signal(ensemble: Ensemble, answers: list[Answer]) -> tuple[str, ...]:
     """Return the reasons that hold against every estimate. `answers` has the likeliest first."""
     sweep, best = ensemble.sweep, ensemble.fits[0]
-    if sum(each.chance for each in answers) < 0.95:
+    lacks_stages = sweep.trace.kind == "drive_decay_probe" and not best.rival.switches
+    if lacks_stages or sum(each.chance for each in answers) < 0.95:
         return (_why_no_signal(ensemble),)
     reasons = []
     if best.outlier.mean() > 0.2:

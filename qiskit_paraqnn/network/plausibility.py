@@ -75,11 +75,17 @@ def shape_cost(rival: Rival, sweep: Sweep) -> float:
 def _slowness(tone: Carrier, rival: Rival) -> float:
     """A piece of a slow oscillation can pass for almost any decay, and continues wrongly."""
     few_turns = 4 * min(max(1.25 - rival.turns(tone), 0), 0.75)
-    rate = rival.fading(tone)
-    if tone.segment == rival.window.segment and (rival.phase or (rival.envelope and tone.rate < 2)):
+    start, stop = rival.limits(tone.segment)
+    is_bent = tone.segment == rival.window.segment
+    if is_bent and rival.phase:
+        weight = 3.0
+    elif tone.rate * (stop - start) > 4:
+        # Once it has faded, its end level has been seen and there is nothing to continue.
+        weight = 0.3
+    else:
         # With so little of it seen, the network's bend would trade against its frequency.
-        few_turns *= 3
-    return few_turns + 5 * max(0, 1 - tone.frequency / rate / 2)
+        weight = 3.0 if is_bent and rival.envelope else 1.0
+    return weight * few_turns + 4 * max(0, 1 - tone.frequency / rival.fading(tone) / 2)
 
 
 def _stalling(decays: list[Carrier], rival: Rival) -> float:
@@ -88,7 +94,7 @@ def _stalling(decays: list[Carrier], rival: Rival) -> float:
     if rival.window.is_rooted:
         # Here a slowing of 1 is a decay as the square root of time, and only 2 is a halt.
         share = slowing / min(each.rate for each in decays)
-        return 1.0 + 10 * min(max(share - 1.2, -2 * share, 0), 1.5)
+        return 2.0 + 10 * min(max(share - 1.2, -2 * share, 0), 1.5)
     # Any slowing is priced, since a second decay says the same and keeps the end level.
     return 2.0 * (slowing > 0) + 10 * min(
         max(slowing / min(each.rate for each in decays) - 0.3, 0), 1.5

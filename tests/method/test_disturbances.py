@@ -60,6 +60,41 @@ def test_outliers_go_to_the_noise_channel():
     assert rms(result.coherent - decay()) < 0.004
 
 
+@pytest.mark.parametrize("spoil", [np.zeros_like, np.ones_like, lambda values: values + 0.3])
+def test_outliers_on_one_side_are_no_telegraph(spoil):
+    truth, hit = fringes(frequency=0), [23, 41, 58, 77, 94]
+    values = counted(truth)
+    values[hit] = spoil(values[hit])
+    result = reconstruct(TIMES, values, 1000, "hahn")
+    assert names(result) == ["outliers"]
+    assert rms(result.coherent - truth) < 0.005
+
+
+def test_a_lone_additive_step_is_noise_and_no_switch():
+    result = measure(decay(amplitude=0.85) + 0.06 * (X > 0.45), "t1")
+    assert names(result) == ["telegraph noise"]
+    assert_right(result.estimates["T1"], T, rel=0.08)
+
+
+def test_the_cusp_of_a_stretched_decay_is_no_outlier():
+    truth = 0.04 + 0.9 * np.exp(-((2 * TIMES / T) ** 0.55))
+    result = measure(truth, "t1")
+    assert names(result) == ["non-exponential envelope"]
+    assert rms(result.coherent - truth) < 0.005
+    assert abs(result.estimates["T1"].value - T / 2) < 3 * result.estimates["T1"].stderr
+
+
+def test_a_fringe_and_a_half_under_a_gaussian_envelope():
+    envelope = np.exp(-((TIMES / (1.4 * T)) ** 2))
+    result = measure(fringes(frequency=0.4 / T, envelope=envelope), "ramsey")
+    assert_right(result.estimates["T2star"], 1.4 * T, rel=0.1)
+
+
+def test_fringes_on_a_t1_decay_are_named():
+    result = measure(0.04 + 0.9 * np.exp(-2 * X) * (0.8 + 0.2 * np.cos(40 * X)), "t1")
+    assert names(result) == ["oscillation"]
+
+
 def test_the_noise_channel_follows_a_burst():
     is_loud = (X > 0.3) & (X < 0.5)
     result = measure(fringes() + is_loud * np.random.default_rng(3).normal(0, 0.1, 101), "ramsey")
