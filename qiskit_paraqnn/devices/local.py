@@ -18,7 +18,7 @@ from .export import read_qubit
 from .jobs import FinishedJob, sampled_job
 from .noise import noise_model_for
 from .sampling import IndependentQubits, NeedsAerError
-from .simulator import ProfileSimulator
+from .simulator import SamplingSimulator
 
 
 def runs_as(runner: object, *classes: type[Any]) -> bool:
@@ -29,7 +29,7 @@ def runs_as(runner: object, *classes: type[Any]) -> bool:
 
 def is_plain_simulator(backend: BackendV2) -> bool:
     """Whether all that the backend does is apply a noise model, so that we can do it instead."""
-    return runs_as(backend, AerSimulator, FakeBackendV2, GenericBackendV2, ProfileSimulator)
+    return runs_as(backend, AerSimulator, FakeBackendV2, GenericBackendV2, SamplingSimulator)
 
 
 def simulated_noise(backend: BackendV2, qubits: Iterable[int]) -> NoiseModel | None:
@@ -54,10 +54,10 @@ def simulate(
     memory: bool,
 ) -> list[JobV1]:
     """Run each batch of circuits as one job of a plain simulator, with independent shots."""
-    disturbances = backend.disturbances if isinstance(backend, ProfileSimulator) else {}
+    disturbances = backend.disturbances if isinstance(backend, SamplingSimulator) else {}
     source = IndependentQubits(Channels(noise_model), backend.dt, disturbances, seed)
     jobs: list[JobV1] = []
-    for batch, batch_seed in zip(batches, independent_seeds(seed, len(batches)), strict=True):
+    for batch in batches:
         try:
             jobs.append(sampled_job(backend, source, batch, shots, memory))
         except NeedsAerError:
@@ -66,8 +66,9 @@ def simulate(
                 if isinstance(backend, AerSimulator)
                 else AerSimulator(target=backend.target)
             )
-            options = {"noise_model": noise_model, "seed_simulator": batch_seed, "memory": memory}
-            jobs.append(FinishedJob(backend, aer.run(list(batch), shots=shots, **options).result()))
+            options = {"noise_model": noise_model, "seed_simulator": source.next_seed()}
+            job = aer.run(list(batch), shots=shots, memory=memory, **options)
+            jobs.append(FinishedJob(backend, job.result()))
     return jobs
 
 

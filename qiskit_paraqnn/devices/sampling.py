@@ -63,6 +63,10 @@ class IndependentQubits:
                 bits[:, line.clbit] = self._rng.random(shots) < self._chance(line, qubit, shots)
         return bits
 
+    def next_seed(self) -> int:
+        """Return a seed for circuits that Aer has to run, from the same stream."""
+        return int(self._rng.integers(2**31))
+
     def _chance(self, line: _Line, qubit: int, shots: int) -> np.ndarray:
         """Return the chance of reading 1: one number, or one for each shot."""
         disturbances = self._disturbances.get(qubit, _UNDISTURBED)

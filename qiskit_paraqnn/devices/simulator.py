@@ -1,9 +1,9 @@
-"""An Aer backend made from a calibration profile."""
+"""Aer backends that sample one-qubit circuits directly, such as one made from a profile."""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from qiskit.circuit import Delay, Measure, Parameter, QuantumCircuit, Reset
@@ -12,6 +12,7 @@ from qiskit.providers import JobV1, QubitProperties
 from qiskit.transpiler import InstructionProperties, Target
 from qiskit_aer import AerSimulator
 from qiskit_aer.backends.backendconfiguration import AerBackendConfiguration
+from qiskit_aer.noise import NoiseModel
 
 from ..errors import InputError
 from .channels import Channels
@@ -21,46 +22,50 @@ from .profile import Disturbances, GateName, Profile, load_profile
 from .sampling import IndependentQubits, NeedsAerError
 
 
-class ProfileSimulator(AerSimulator):
-    """An `AerSimulator` with a profile's target and noise model, and its disturbances.
+class SamplingSimulator(AerSimulator):
+    """An `AerSimulator` that is quick on one-qubit circuits, however many run side by side.
 
-    It samples one-qubit circuits directly from that noise model, however many run side by side,
-    and leaves other circuits to Aer. Successive runs continue one stream of random numbers,
-    which starts again when the seed is set. The runtime's sampler submits circuits one at a
-    time with the same seed, and would otherwise give them all the same shot noise.
+    It samples those directly from its noise model, and leaves other circuits to Aer. Successive
+    runs continue one stream of random numbers, which starts again when the seed is set. The
+    runtime's sampler submits circuits one at a time with the same seed, and would otherwise give
+    them all the same shot noise.
 
     Attributes:
-        profile: What it simulates.
-        disturbances: Those of the profile, by qubit.
+        disturbances: What happens to each qubit beyond the noise model.
     """
 
-    def __init__(self, profile: Profile, seed: int | None = None) -> None:
-        self.profile = profile
-        self.disturbances = {
-            qubit.index: qubit.disturbances
-            for qubit in profile.qubits
-            if qubit.disturbances != Disturbances()
-        }
-        target = _target(profile)
+    def __init__(
+        self,
+        name: str,
+        target: Target,
+        noise_model: NoiseModel | None,
+        *,
+        coupling: Iterable[tuple[int, int]] = (),
+        disturbances: Mapping[int, Disturbances] | None = None,
+        description: str = "",
+        seed: int | None = None,
+    ) -> None:
+        self.disturbances = disturbances or {}
+        self._own_seed = seed
         configuration = AerBackendConfiguration(
-            backend_name=profile.name,
-            backend_version=str(profile.version),
+            backend_name=name,
+            backend_version="1",
             n_qubits=target.num_qubits,
             basis_gates=list(target.operation_names),
             gates=[],
             max_shots=1_000_000,
-            coupling_map=[[*pair] for a, b in profile.coupling for pair in ((a, b), (b, a))]
-            or None,
+            coupling_map=[[*pair] for a, b in coupling for pair in ((a, b), (b, a))] or None,
             max_experiments=None,
-            description=profile.description,
+            description=description,
         )
         super().__init__(configuration, target=target)
-        self.set_options(
-            noise_model=noise_model_for(profile.qubits, profile.dt), seed_simulator=seed
-        )
+        self.set_options(noise_model=noise_model, seed_simulator=seed)
 
     def set_options(self, **fields: Any) -> None:
-        """Set Aer's options."""
+        """Set Aer's options. A seed of None means the constructor's."""
+        # The runtime's sampler sets its own seed on every simulator, even when it has none.
+        if fields.get("seed_simulator", 0) is None:
+            fields["seed_simulator"] = self._own_seed
         super().set_options(**fields)
         if fields.keys() & {"seed_simulator", "noise_model"}:
             self._source = self._new_source(self.options.__dict__)
@@ -88,11 +93,36 @@ class ProfileSimulator(AerSimulator):
                     f"The disturbances of the profile {self.name!r} can be simulated only in "
                     f"circuits of bound one-qubit gates, delays, resets and final measurements."
                 ) from None
-            return super().run(circuits, parameter_binds, **run_options)
+            seeded = run_options | {"seed_simulator": source.next_seed()}
+            return super().run(circuits, parameter_binds, **seeded)
 
     def _new_source(self, options: dict[str, Any]) -> IndependentQubits:
         channels = Channels(options["noise_model"])
         return IndependentQubits(channels, self.dt, self.disturbances, options["seed_simulator"])
+
+
+class ProfileSimulator(SamplingSimulator):
+    """An `AerSimulator` with a profile's target and noise model, and its disturbances.
+
+    Attributes:
+        profile: What it simulates.
+    """
+
+    def __init__(self, profile: Profile, seed: int | None = None) -> None:
+        self.profile = profile
+        super().__init__(
+            profile.name,
+            _target(profile),
+            noise_model_for(profile.qubits, profile.dt),
+            coupling=profile.coupling,
+            disturbances={
+                qubit.index: qubit.disturbances
+                for qubit in profile.qubits
+                if qubit.disturbances != Disturbances()
+            },
+            description=profile.description,
+            seed=seed,
+        )
 
 
 def backend_from_profile(

@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from .advice import SimulatorWarning as SimulatorWarning
     from .analysis import ParaQNNAnalysis as ParaQNNAnalysis
     from .coherence import ParaQNNT1 as ParaQNNT1
     from .coherence import ParaQNNT2Hahn as ParaQNNT2Hahn
@@ -18,11 +19,11 @@ if TYPE_CHECKING:
     from .drive_decay_probe import ParaQNNDriveDecayProbe as ParaQNNDriveDecayProbe
     from .plan import JobPlan as JobPlan
     from .rabi import ParaQNNRabi as ParaQNNRabi
-    from .sweep import SimulatorWarning as SimulatorWarning
     from .waiting import wait_for_counts as wait_for_counts
 
 # Names load on first use: analyzing a file needs the standard fit, but not Aer or the runtime.
 _MODULES = {
+    "advice": ["SimulatorWarning"],
     "analysis": ["ParaQNNAnalysis"],
     "coherence": ["ParaQNNT1", "ParaQNNT2Hahn", "ParaQNNT2Ramsey"],
     "dephasing": ["exceeds_relaxation_limit", "pure_dephasing_time"],
@@ -31,7 +32,6 @@ _MODULES = {
     "drive_decay_probe": ["ParaQNNDriveDecayProbe"],
     "plan": ["JobPlan"],
     "rabi": ["ParaQNNRabi"],
-    "sweep": ["SimulatorWarning"],
     "waiting": ["wait_for_counts"],
 }
 __all__ = sorted(name for names in _MODULES.values() for name in names)

@@ -27,19 +27,12 @@ from ..plotting import plot_reconstruction
 from ..published import PublishedSettings
 from ..result import Estimate, Reconstruction
 from ..storage.composite import describe_experiment, split_records
+from ..storage.measurement import DECAY_TIMES
 from ..trace import KINDS
 from .device_result import DeviceResult
 from .outcomes import Outcome, analyze_components
 
 logger = logging.getLogger(__name__)
-
-_DECAY_TIMES: dict[str | None, str] = {
-    "t1": "T1",
-    "ramsey": "T2star",
-    "hahn": "T2",
-    "rabi": "T_rabi",
-    "drive_decay_probe": "T_rabi",
-}
 
 
 class ParaQNNAnalysis(BaseAnalysis):
@@ -198,7 +191,7 @@ def _results(outcome: Outcome, result: Reconstruction) -> list[AnalysisResultDat
 def _failed_result(qubit: int | None, kind: str | None, reason: str) -> AnalysisResultData:
     logger.warning("Qubit %s: %s", qubit, reason)
     return _result(
-        _DECAY_TIMES.get(kind, "decay_time"), Estimate(math.nan, math.nan, "s", (reason,)), qubit
+        DECAY_TIMES.get(kind, "decay_time"), Estimate(math.nan, math.nan, "s", (reason,)), qubit
     )
 
 

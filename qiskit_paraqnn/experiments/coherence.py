@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import warnings
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -16,6 +15,7 @@ from qiskit_experiments.framework import Options
 from ..circuits import hahn_circuit, placement, ramsey_circuit, t1_circuit
 from ..errors import InputError
 from ..units import format_quantity
+from .advice import advise
 from .sweep import Setting, SweepExperiment
 
 _RAMSEY_PERIODS = 16
@@ -133,10 +133,10 @@ class ParaQNNT2Ramsey(SweepExperiment):
         delays, osc_freq = self._fringes(setting)
         steps = np.diff(np.unique(delays))
         if steps.size and abs(osc_freq) * steps.min() > 0.5:
-            warnings.warn(
+            advise(
                 f"The delays are more than half a period of `osc_freq` apart, so `Frequency` "
                 f"will be an alias. Keep it below {format_quantity(0.5 / steps.min(), 'Hz')}.",
-                stacklevel=3,
+                UserWarning,
             )
         return [ramsey_circuit(delay, setting.grid, osc_freq=osc_freq) for delay in delays]
 

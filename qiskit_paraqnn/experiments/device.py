@@ -18,7 +18,7 @@ from .analysis import ParaQNNAnalysis
 from .coherence import ParaQNNT1, ParaQNNT2Hahn, ParaQNNT2Ramsey
 from .device_result import DeviceResult, analyze_device
 from .drive_decay_probe import ParaQNNDriveDecayProbe
-from .options import checked_option, checked_qubits
+from .options import checked_backend, checked_option, checked_qubits
 from .rabi import ParaQNNRabi
 from .submission import SubmittingExperiment
 from .sweep import SweepExperiment
@@ -60,7 +60,7 @@ class ParaQNNDevice(SubmittingExperiment):
         ):
             if backend is None:
                 raise InputError("To measure every qubit, pass `backend=` to the constructor.")
-            physical_qubits = range(backend.num_qubits)
+            physical_qubits = range(checked_backend(backend).num_qubits)
         qubits = checked_qubits(physical_qubits)
         super().__init__(qubits, analysis=ParaQNNAnalysis(plot=False), backend=backend)
         self.set_experiment_options(kinds=kinds, separate_neighbours=separate_neighbours)

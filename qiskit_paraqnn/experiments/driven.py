@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import warnings
 from typing import Any
 
 import numpy as np
@@ -15,7 +14,8 @@ from ..devices.channels import Channels
 from ..devices.expectations import TYPICAL_PULSE_DURATION
 from ..errors import InputError
 from ..units import format_quantity
-from .sweep import Setting, SimulatorWarning, SweepExperiment
+from .advice import advise
+from .sweep import Setting, SweepExperiment
 
 MAX_PULSES = 20_000_000
 """In all the circuits of one sweep together."""
@@ -88,26 +88,22 @@ class DrivenExperiment(SweepExperiment):
     def _checked_circuits(self) -> list[QuantumCircuit]:
         gate, duration = self._pulse(self._setting())
         if duration is None and self.backend is not None:
-            warnings.warn(
+            advise(
                 f"{self.backend.name} has no usable gate durations, so times and frequencies "
                 f"assume {format_quantity(TYPICAL_PULSE_DURATION, 's')} per {gate}; the rotation "
                 f"error does not depend on that. Pass `gate_duration=` in seconds, or use "
                 f"AerSimulator.from_backend(device, noise_model=...).",
-                SimulatorWarning,
-                stacklevel=5,
             )
         return super()._checked_circuits()
 
-    def _warn_if_noiseless(self, channels: Channels) -> None:
-        super()._warn_if_noiseless(channels)
+    def _warn_if_noiseless(self, channels: Channels, circuits: list[QuantumCircuit]) -> None:
+        super()._warn_if_noiseless(channels, circuits)
         gate = self._pulse(self._setting())[0]
         native = gate in self.backend.target
         if native and channels.error(gate, self._qubit) is None and channels.understood:
-            warnings.warn(
+            advise(
                 f"The train is made of {gate}, which is noiseless on {self.backend.name}. Pass a "
                 f"noise model with an error on {gate}, or choose the other gate with `gate=`.",
-                SimulatorWarning,
-                stacklevel=7,
             )
 
 

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import math
+import reprlib
 from collections.abc import Callable, Sequence
 from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
+from qiskit.providers import BackendV2
 
 from ..errors import InputError
 
@@ -23,6 +25,22 @@ def checked_qubits(qubits: Any, name: str = "physical_qubits") -> tuple[int, ...
     if not numbers or len(set(numbers)) < len(numbers):
         raise InputError(f"`{name}` must be one or more different qubits: got {qubits!r}.")
     return numbers
+
+
+def checked_backend(backend: Any) -> BackendV2:
+    """Return a backend object that has qubits to measure."""
+    if not isinstance(backend, BackendV2):
+        hint = f"qiskit_paraqnn.devices.backend_by_name({backend!r})"
+        raise InputError(
+            f"`backend` must be a backend object, such as "
+            f"{hint if isinstance(backend, str) else 'FakeFez()'}: got {backend!r}."
+        )
+    if not backend.num_qubits:
+        raise InputError(
+            f"{backend.name} describes no qubits, and so no noise: use a fake backend, an "
+            f"AerSimulator or qiskit_paraqnn.backend_from_profile()."
+        )
+    return backend
 
 
 def checked_option(name: str, value: Any) -> Any:
@@ -67,7 +85,9 @@ def _sweep(name: str, values: Any) -> np.ndarray:
     try:
         array = np.array(values, dtype=float)
     except (TypeError, ValueError):
-        raise InputError(f"`{name}` must be a list of numbers: got {values!r}.") from None
+        raise InputError(
+            f"`{name}` must be a list of numbers: got {reprlib.repr(values)}."
+        ) from None
     if array.ndim != 1 or not 0 < array.size <= MAX_SWEEP_POINTS:
         raise InputError(f"`{name}` must be a list of 1 to {MAX_SWEEP_POINTS:,} numbers.")
     if not (np.isfinite(array) & (array >= 0)).all():

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from difflib import get_close_matches
 from numbers import Integral
 from typing import Any
@@ -10,7 +10,7 @@ from typing import Any
 from qiskit.circuit import QuantumCircuit
 from qiskit.primitives import BaseSamplerV2
 from qiskit.providers import BackendV2, Job
-from qiskit_experiments.framework import BaseExperiment
+from qiskit_experiments.framework import BaseAnalysis, BaseExperiment
 from qiskit_ibm_runtime import IBMBackend, SamplerV2
 
 from ..devices.local import (
@@ -21,6 +21,8 @@ from ..devices.local import (
     simulated_noise,
 )
 from ..errors import InputError
+from .composites import enclosing_run, leaves, lend_simulator
+from .options import checked_backend
 from .plan import MAX_EXECUTIONS, Batches, JobPlan, check_limits, plan_jobs
 from .samplers import (
     RUNTIME_SAMPLERS,
@@ -31,6 +33,7 @@ from .samplers import (
 )
 
 DEFAULT_SHOTS = 1024
+_COMPOSITE_SHOTS = 4096
 
 _RUN_OPTIONS = (
     "shots",
@@ -47,6 +50,16 @@ _RUN_OPTIONS = (
 class SubmittingExperiment(BaseExperiment):
     """An experiment that checks a run before it submits it, and simulates it quickly."""
 
+    def __init__(
+        self, physical_qubits: Sequence[int], analysis: BaseAnalysis, backend: BackendV2 | None
+    ) -> None:
+        super().__init__(physical_qubits, analysis)
+        if backend is not None:
+            self._set_backend(backend)
+
+    def _set_backend(self, backend: BackendV2) -> None:
+        super()._set_backend(checked_backend(backend))
+
     def plan(
         self,
         backend: BackendV2 | None = None,
@@ -60,13 +73,38 @@ class SubmittingExperiment(BaseExperiment):
         """
         experiment = self.copy()
         if sampler is not None or backend is not None:
-            experiment.backend = backend if sampler is None else sampler._backend
+            experiment._set_backend(backend if sampler is None else sampler._backend)
         if experiment.backend is None:
             raise InputError("A plan needs a backend: pass `backend=`.")
         experiment.set_run_options(**run_options)
         options = experiment._checked_options(sampler, experiment.run_options.__dict__)
         batches = experiment._checked_batches(experiment._transpiled_circuits(), options)
         return plan_jobs(experiment.backend, batches, options["shots"], options.get("rep_delay"))
+
+    def _finalize(self) -> None:
+        """In a stock composite, which submits the circuits itself, do for it what we would do."""
+        run = enclosing_run()
+        if run is None:
+            return
+        composite, sampler = run
+        members = leaves(composite)
+        ours = [each for each in members if isinstance(each, SubmittingExperiment)]
+        if self is not ours[0]:
+            return
+        if "noise_model" in composite.run_options and not composite._backend_run:
+            raise InputError(
+                "A stock composite experiment cannot take `noise_model` as a run option: run it "
+                "on AerSimulator(noise_model=...)."
+            )
+        defaults = {} if sampler is not None else {"shots": _COMPOSITE_SHOTS}
+        options = self._checked_options(sampler, defaults | composite.run_options.__dict__)
+        if isinstance(self.backend, IBMBackend) and members == ours:
+            circuits = composite._transpiled_circuits()
+            size = composite._max_circuits() or len(circuits)
+            batches = [circuits[first : first + size] for first in range(0, len(circuits), size)]
+            check_limits(self.backend, batches, options["shots"], options.get("rep_delay"))
+        elif all(each in ours or each.num_qubits == 1 for each in members):
+            lend_simulator(composite, sampler, options.get("seed_simulator"))
 
     def _run_jobs(
         self,

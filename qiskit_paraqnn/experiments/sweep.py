@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import warnings
 from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -17,22 +16,16 @@ from qiskit_experiments.framework import Options
 from qiskit_ibm_runtime import IBMBackend
 
 from ..circuits import Grid
-from ..devices import ProfileSimulator
 from ..devices.channels import Channels
 from ..devices.expectations import Expectations, expectations_for
 from ..devices.export import check_qubits, delay_granularity
 from ..devices.local import is_plain_simulator, simulated_noise
 from ..errors import InputError
 from ..trace import MIN_DISTINCT_TIMES
+from .advice import advise
 from .analysis import ParaQNNAnalysis
 from .options import checked_option, checked_qubits
 from .submission import SubmittingExperiment
-
-_QUICK_DEVICE_QUBITS = 16
-
-
-class SimulatorWarning(UserWarning):
-    """The backend lacks something that the experiment needs for a meaningful result."""
 
 
 @dataclass(frozen=True)
@@ -73,8 +66,6 @@ class SweepExperiment(SubmittingExperiment):
                 f"{type(self).__name__} measures one qubit: got {list(qubits)}. For several, use "
                 f"ParaQNNDevice(qubits, kinds=[{self.kind!r}]) or a ParallelExperiment."
             )
-        if backend is not None and not isinstance(backend, BackendV2):
-            raise InputError(f"`backend` must be a backend object: got {backend!r}.")
         super().__init__(qubits, analysis=ParaQNNAnalysis(), backend=backend)
         given = {name: value for name, value in options.items() if value is not None}
         self.set_experiment_options(**given)
@@ -126,26 +117,6 @@ class SweepExperiment(SubmittingExperiment):
         grid = Grid(target.dt or None, delay_granularity(target), target.min_length)
         return Setting(target, grid, expectations_for(target, self._qubit, Channels(model)))
 
-    def _finalize(self) -> None:
-        # A stock composite submits the circuits itself, through the runtime's sampler.
-        in_composite = getattr(self.analysis, "in_composite", False)
-        backend = self.backend
-        if (
-            in_composite
-            and is_plain_simulator(backend)
-            and not isinstance(backend, ProfileSimulator)
-        ):
-            seeded = self.run_options.get("seed_simulator") is not None
-            if seeded or (backend.coupling_map and backend.num_qubits > _QUICK_DEVICE_QUBITS):
-                warnings.warn(
-                    f"Without `backend_run=True`, a stock composite experiment on {backend.name} "
-                    f"converts the whole noise model for each circuit, and `seed_simulator` gives "
-                    f"them all the same shot noise. Use ParaQNNDevice, or run it on "
-                    f"backend_from_profile(profile_from_backend(backend)).",
-                    SimulatorWarning,
-                    stacklevel=2,
-                )
-
     def _transpiled_circuits(self) -> list[QuantumCircuit]:
         width = self._qubit + 1 if self.backend is None else self.backend.num_qubits
         return [self._placed(circuit, width) for circuit in self._native_circuits()]
@@ -176,13 +147,15 @@ class SweepExperiment(SubmittingExperiment):
         elif is_plain_simulator(self.backend):
             model = self.run_options.get("noise_model")
             model = model or simulated_noise(self.backend, self.physical_qubits)
-            self._warn_if_noiseless(Channels(model))
+            self._warn_if_noiseless(Channels(model), circuits)
         return circuits
 
     def _is_native(self, circuits: list[QuantumCircuit]) -> bool:
         """Whether the backend takes the circuits as they are, and the user asks no more."""
-        if self.backend is None or self.transpile_options != self._default_transpile_options():
+        if self.transpile_options != self._default_transpile_options():
             return False
+        if self.backend is None:
+            return True
         target = self.backend.target
         names = {name for circuit in circuits for name in circuit.count_ops()} - {"barrier"}
         return all(target.instruction_supported(name, (self._qubit,)) for name in names)
@@ -200,18 +173,18 @@ class SweepExperiment(SubmittingExperiment):
                 narrow.append(instruction.operation, [0], [0] * len(instruction.clbits), copy=False)
         return narrow
 
-    def _warn_if_noiseless(self, channels: Channels) -> None:
+    def _warn_if_noiseless(self, channels: Channels, circuits: list[QuantumCircuit]) -> None:
         t1, t2 = channels.coherence_times(self._qubit)
         relevant = t2 if self.kind in ("ramsey", "hahn") else t1
         if self._has_delays and relevant == math.inf and channels.understood:
-            warnings.warn(
+            for circuit in circuits:
+                circuit.metadata["paraqnn"]["noiseless"] = "delays"
+            advise(
                 f"Delays on {self.backend.name} are noiseless, or their noise ignores their "
                 f"length, so qubit {self._qubit} will not decay. Pass a backend that knows its T1 "
                 f"and T2: AerSimulator.from_backend(device), an AerSimulator whose noise model "
                 f"starts from NoiseModel.from_backend(device), or "
                 f"qiskit_paraqnn.devices.backend_from_profile(...).",
-                SimulatorWarning,
-                stacklevel=5,
             )
 
     def _metadata(self) -> dict[str, Any]:

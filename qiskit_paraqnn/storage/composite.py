@@ -49,6 +49,11 @@ class Component:
                 f"assumed gate duration: the backend states none, so times and frequencies "
                 f"assume {format_quantity(duration, 's')}"
             )
+        if self.details.get("noiseless") == "delays":
+            notes.append(
+                "noiseless delays: nothing decays during this simulator's delays, however long; "
+                "use AerSimulator.from_backend(device) or a calibration profile"
+            )
         return notes
 
 

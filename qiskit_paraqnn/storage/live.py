@@ -15,6 +15,7 @@ from qiskit.providers import BackendV2
 from qiskit.result import Result
 
 from ..devices.export import neighbour_pairs
+from ..devices.lookup import saved_account
 from ..errors import InputError, ParaQNNError
 from .composite import describe_experiment
 from .delays import Pub, lacks_delays, with_delays
@@ -41,7 +42,7 @@ def run_from_object(source: Any, options: ReadOptions) -> Run:
         return _from_job(source, options)
     raise InputError(
         f"Cannot analyze a {type(source).__name__}: give an ExperimentData, a job, a result, "
-        f"a job id, a file or a Trace."
+        f"a job id, a file, a DataFrame or a Trace."
     )
 
 
@@ -69,20 +70,6 @@ def fetch_run(job_ids: Sequence[str], options: ReadOptions, service: Any = None)
         job_ids=tuple(job_ids),
         notes=(*dict.fromkeys(note for run in runs for note in run.notes), *failures),
     )
-
-
-def saved_account() -> Any:
-    """Return the QiskitRuntimeService of the account that the user has saved."""
-    from qiskit_ibm_runtime import QiskitRuntimeService
-
-    try:
-        return QiskitRuntimeService()
-    except (QiskitError, OSError, ValueError) as error:
-        # The error's own text is left out, since it can quote the account.
-        raise ParaQNNError(
-            f"Cannot open your IBM Quantum account ({type(error).__name__}). Check the network, "
-            f"and that an account is saved: QiskitRuntimeService.save_account(token=...)."
-        ) from None
 
 
 def coupling_of(backend: Any) -> tuple[tuple[int, int], ...]:

@@ -10,6 +10,14 @@ from ..errors import InputError
 from ..trace import KINDS, Trace
 
 PER_SECOND = {"s": 1.0, "ms": 1e3, "us": 1e6, "µs": 1e6, "ns": 1e9, "ps": 1e12}
+DECAY_TIMES: dict[str | None, str] = {
+    "t1": "T1",
+    "ramsey": "T2star",
+    "hahn": "T2",
+    "rabi": "T_rabi",
+    "drive_decay_probe": "T_rabi",
+}
+"""The estimate that stands for each kind, in a map or where its analysis failed."""
 
 
 @dataclass(frozen=True, eq=False)

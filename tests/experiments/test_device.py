@@ -27,7 +27,6 @@ from qiskit_paraqnn.devices import (
 from qiskit_paraqnn.experiments import (
     DeviceResult,
     ParaQNNDevice,
-    SimulatorWarning,
     analyze_device,
     characterize,
     exceeds_relaxation_limit,
@@ -150,11 +149,6 @@ def test_inside_stock_composites_a_failed_analysis_shows_and_costs_no_other(chip
     assert found["T2", 2].quality == "bad"
     assert "Too few distinct times" in found["T2", 2].reasons
     assert not data.figure_names
-
-
-def test_a_stock_composite_on_a_large_fake_says_what_to_use_instead(fez):
-    with pytest.warns(SimulatorWarning, match="ParaQNNDevice"):
-        ParallelExperiment([ParaQNNT1(qubit=0)], backend=fez)._finalize()
 
 
 @pytest.mark.parametrize(

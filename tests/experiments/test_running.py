@@ -3,12 +3,21 @@
 import numpy as np
 import pytest
 from qiskit.primitives import BackendSamplerV2
+from qiskit.providers.basic_provider import BasicSimulator
 from qiskit_aer import AerSimulator
 from qiskit_aer.primitives import SamplerV2 as AerSampler
+from qiskit_experiments.library import T1
 from qiskit_experiments.test import NoisyDelayAerBackend
 from qiskit_ibm_runtime import SamplerV2
 
-from qiskit_paraqnn import InputError, ParaQNNRabi, ParaQNNT1, ParaQNNT2Ramsey
+from qiskit_paraqnn import (
+    InputError,
+    ParaQNNRabi,
+    ParaQNNT1,
+    ParaQNNT2Ramsey,
+    backend_from_profile,
+    characterize,
+)
 from tests.experiments.reading import agrees, counts, quick, results
 
 ROUTES = {
@@ -110,3 +119,34 @@ def test_transpile_options_that_would_change_a_train_are_refused(manila, options
 def test_run_options_that_would_mislead_are_refused(manila, options, cause):
     with pytest.raises(InputError, match=cause):
         ParaQNNT1(qubit=0).run(manila, **options)
+
+
+@pytest.mark.parametrize(
+    ("backend", "advice"),
+    [("fake_fez", "backend_by_name"), (AerSimulator, "FakeFez"), (BasicSimulator(), "no qubits")],
+)
+def test_what_is_no_device_is_refused_wherever_it_is_given(backend, advice):
+    for use in (
+        lambda: ParaQNNT1(qubit=0).run(backend),
+        lambda: ParaQNNT1(qubit=0).plan(backend),
+        lambda: ParaQNNT1(qubit=0, backend=backend),
+        lambda: characterize(backend),
+    ):
+        with pytest.raises(InputError, match=advice):
+            use()
+
+
+def test_noiseless_delays_are_named_at_the_users_line_and_in_the_result():
+    with pytest.warns(UserWarning, match="noiseless") as caught:
+        data = ParaQNNT1(qubit=0).run(AerSimulator(), analysis=quick())
+
+    assert caught[0].filename == __file__
+    assert "noiseless delays" in results(data)["T1"].findings
+
+
+def test_a_profiles_seed_holds_for_a_stock_experiment():
+    def measure():
+        stock = T1([0], np.linspace(0, 2e-4, 5))
+        return counts(stock.run(backend_from_profile(seed=1), analysis=None))
+
+    assert measure() == measure()
