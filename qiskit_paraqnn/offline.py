@@ -61,6 +61,11 @@ class Outcome:
         return self.measurement.qubit
 
     @property
+    def backend(self) -> str | None:
+        """The name of the backend, where the source gives it."""
+        return self.run.backend if self.run else None
+
+    @property
     def kind(self) -> str | None:
         """What was measured, where that is known."""
         return self.measurement.kind
@@ -91,7 +96,7 @@ class Outcome:
         from .plotting import plot_reconstruction
 
         curve = self.standard_fit.curve if self.standard_fit else None
-        title = ": ".join(filter(None, (Path(self.source).name, self.label)))
+        title = ": ".join(filter(None, (self.backend or Path(self.source).name, self.label)))
         return plot_reconstruction(
             self._required_result(), standard_fit=curve, title=title, compact=compact
         )
@@ -151,8 +156,8 @@ def analyze(
 
     Args:
         source: An ExperimentData, a job, a PrimitiveResult, a Result, a job id, a `Run`, a `Trace`
-            or the path of a table, an npz file, a job's JSON or a saved run. Or a folder, or a
-            list of any of these.
+            or the path of a table, an npz file, a job's JSON or a saved run. Or a DataFrame or a
+            dictionary of columns, a folder, or a list of any of these.
         kind: "rabi", "t1", "ramsey", "hahn" or "drive_decay_probe", where the source does not say.
             From a run with several kinds, it picks those of this one.
         shots: Shots per point, for a table that does not give them.
@@ -193,6 +198,8 @@ def analyze(
             outcomes += _read(each, options, seed)
         except ParaQNNError as error:
             if is_single:
+                if isinstance(each, Path):
+                    error.add_note(f"While reading {each}")
                 raise
             outcomes.append(Outcome(_name(each), Measurement(None, kind=kind), error=str(error)))
     if is_single and all(each.error for each in outcomes):
@@ -219,7 +226,7 @@ def analyze(
 
 
 def _is_record(item: Any) -> bool:
-    return isinstance(item, dict) and ("counts" in item or "memory" in item)
+    return isinstance(item, dict) and (isinstance(item.get("counts"), dict) or "memory" in item)
 
 
 def _name(source: Any, run: Run | None = None) -> str:

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 
 from ..offline import Outcome
 from ..result import Estimate
+from ..storage.measurement import DECAY_TIMES
 from ..units import format_quantity
 
 if TYPE_CHECKING:
@@ -19,7 +20,6 @@ if TYPE_CHECKING:
     from ..experiments import DeviceResult
 
 _VERDICTS = ("good", "bad", "failed", "out of service")
-_COHERENCE_TIMES = {"t1": "T1", "ramsey": "T2star", "hahn": "T2", "rabi": "T_rabi"}
 
 
 @dataclass(frozen=True)
@@ -61,7 +61,7 @@ class DeviceView:
     def name(self) -> str:
         """The backend's name, or else the source's."""
         first = self.outcomes[0]
-        return str((first.run and first.run.backend) or Path(first.source).name)
+        return str(first.backend or Path(first.source).name)
 
     @cached_property
     def result(self) -> DeviceResult:
@@ -122,6 +122,6 @@ class DeviceView:
 
     @cached_property
     def _mapped(self) -> dict[str, dict[int, Estimate | None]]:
-        names = dict.fromkeys(_COHERENCE_TIMES.get(each.kind or "", "T1") for each in self.outcomes)
+        names = dict.fromkeys(DECAY_TIMES[each.kind] for each in self.outcomes)
         names |= dict.fromkeys({"T_phi"} & set(self.columns))
         return {name: {row.qubit: row.estimates.get(name) for row in self.rows} for name in names}

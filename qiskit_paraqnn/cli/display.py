@@ -6,6 +6,7 @@ import math
 from statistics import median
 from typing import Any
 
+import numpy as np
 from rich import box
 from rich.console import Console
 from rich.table import Table
@@ -26,7 +27,8 @@ def show_trace(console: Console, outcome: Outcome) -> None:
     if result is None:
         return
     points = f"{result.trace.times.size:,} points"
-    _line(console, f"{outcome.source}: {', '.join(filter(None, (outcome.label, points)))}", "bold")
+    details = filter(None, (outcome.backend, outcome.label, points))
+    _line(console, f"{outcome.source}: {', '.join(details)}", "bold")
     fit = outcome.standard_fit.estimates if outcome.standard_fit else None
     table = _table("", "ParaQNN", "", *(() if fit is None else ("Standard fit", "")))
     for name, estimate in result.estimates.items():
@@ -114,9 +116,11 @@ def _column(name: str, estimates: list[Estimate | None]) -> list[str | Text]:
         if estimate is None:
             return Text("–")
         if estimate.lower_limit is not None:
-            text = f"> {format_quantity(estimate.lower_limit / scale)}"
-        else:
-            text = format_quantity(estimate.value / scale, stderr=estimate.stderr / scale)
+            limit = np.format_float_positional(
+                estimate.lower_limit / scale, precision=3, fractional=False, trim="-"
+            )
+            return Text(f"> {limit}", "yellow")
+        text = format_quantity(estimate.value / scale, stderr=estimate.stderr / scale)
         return Text(f"{text} (bad)", "red") if estimate.reasons else Text(text)
 
     return [f"{name}\n({unit})" if unit else name, *map(cell, estimates)]

@@ -60,8 +60,13 @@ def plot_device_map(
         lines = [[positions[qubit] for qubit in pair] for pair in pairs]
         axes.add_collection(LineCollection(lines, color="0.75", zorder=0))
         _draw_qubits(axes, bar, name, estimates, positions)
-    key = [Patch(label="bad or failed", **_BAD), Patch(label="not measured", **_UNMEASURED)]
-    figure.legend(handles=key, loc="lower left", ncols=2, frameon=False, fontsize=9)
+    key = []
+    if any(not each or each.reasons for by in quantities.values() for each in by.values()):
+        key.append(Patch(label="bad or failed", **_BAD))
+    if any(qubits - by_qubit.keys() for by_qubit in quantities.values()):
+        key.append(Patch(label="not measured", **_UNMEASURED))
+    if key:
+        figure.legend(handles=key, loc="lower left", ncols=2, frameon=False, fontsize=9)
     return figure
 
 

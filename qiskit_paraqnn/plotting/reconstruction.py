@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import textwrap
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -72,7 +73,7 @@ def plot_reconstruction(
             (left / width, bottom / height, (share - 0.55) / width, tall / height)
         )
         axes.tick_params(labelsize=9)
-        axes.yaxis.set_major_formatter(lambda value, _: f"{value / 10.0**power:.8g}")
+        axes.yaxis.set_major_formatter(partial(_tick_label, 10.0**power))
         axes.locator_params(nbins=(5 if compact else 7) - columns + 1)
         axes.spines[["top", "right"]].set_visible(False)
         return axes
@@ -91,7 +92,13 @@ def plot_reconstruction(
         close = _Panel(axes, result, segment.times[0], _close_up_end(result, segment))
         close.draw_signal(sample_segments(result, close.start, close.stop), standard_fit)
         close.label_time("Close-up: time")
+        if column == 0:
+            axes.set_ylabel(main.axes.get_ylabel())
     return figure
+
+
+def _tick_label(scale: float, value: float, position: int | None) -> str:
+    return f"{value / scale:.8g}"
 
 
 @dataclass

@@ -1,10 +1,12 @@
-"""NumPy's npz and npy files, as tables whose columns are their arrays."""
+"""Arrays as the columns of a table: npz and npy files, data frames and dictionaries."""
 
 from __future__ import annotations
 
 import io
 import re
 import zipfile
+from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 
@@ -44,6 +46,23 @@ def read_arrays(data: bytes) -> Table:
     if len(columns) < 2:
         shapes = ", ".join(f"{name[:40]} {each.shape}" for name, each in list(arrays.items())[:12])
         raise InputError(f"The times and the values need arrays of one length: got {shapes}.")
+    return Table(columns, np.arange(length), row_word="position")
+
+
+def table_from_columns(named: Mapping[Any, Any]) -> Table:
+    """Return the columns of a data frame or a dictionary."""
+    columns = []
+    for position, (name, each) in enumerate(named.items(), start=1):
+        values = np.asarray(each)
+        dtype = {"c": complex, **dict.fromkeys("iuf", float)}.get(values.dtype.kind)
+        label = name if isinstance(name, str) else None
+        cast = values.astype(dtype) if dtype else values.astype(str).astype(object)
+        columns.append(Column(label, position, cast))
+    shapes = {each.values.shape for each in columns}
+    if len(columns) < 2 or len(shapes) > 1 or columns[0].values.ndim != 1:
+        raise InputError(f"The times and the values need columns of one length: got {shapes}.")
+    length = columns[0].values.size
+    require_at_most(length, MAX_POINTS, "points in a column")
     return Table(columns, np.arange(length), row_word="position")
 
 

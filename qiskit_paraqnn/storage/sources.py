@@ -6,14 +6,17 @@ import json
 import os
 import re
 import zipfile
+from collections.abc import Mapping, Sized
 from dataclasses import dataclass, replace
 from io import BytesIO
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from ..errors import InputError
 from ..trace import Trace
-from .arrays import read_arrays
+from .arrays import read_arrays, table_from_columns
 from .delays import lacks_delays
 from .job_files import run_from_json
 from .job_info import with_job_info
@@ -71,6 +74,14 @@ def read(source: Any, options: ReadOptions) -> Run | list[Measurement]:
         return [Measurement(Trace(source.times, source.values, shots, kind, **extras), kind=kind)]
     if isinstance(source, Path):
         return _read_file(source, options)
+    if _is_columns(source):
+        with expecting("columns of a table"):
+            return measurements_from_table(table_from_columns(source), options)
+    if isinstance(source, np.ndarray):
+        raise InputError(
+            "An array does not say what it holds: give Trace(times, values), with the times in "
+            "seconds, or named columns such as {'delay_us': ..., 'p1': ...}."
+        )
     if isinstance(source, dict | list):
         with expecting("job data"):
             return run_from_json(source)
@@ -79,6 +90,15 @@ def read(source: Any, options: ReadOptions) -> Run | list[Measurement]:
     if isinstance(source, JobIds):
         return live.fetch_run(source.ids, options, source.service)
     return live.run_from_object(source, options)
+
+
+def _is_columns(source: Any) -> bool:
+    """Whether this is a data frame, or a dictionary of flat sequences."""
+    if not isinstance(source, dict):
+        return hasattr(source, "columns") and hasattr(source, "items")
+    return bool(source) and all(
+        isinstance(each, Sized) and not isinstance(each, str | Mapping) for each in source.values()
+    )
 
 
 def load_run(source: Any) -> Run:

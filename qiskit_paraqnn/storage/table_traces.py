@@ -17,7 +17,11 @@ from .measurement import PER_SECOND, Measurement, ReadOptions
 def measurements_from_table(table: Table, options: ReadOptions) -> list[Measurement]:
     """Return the table's trace, or one for each qubit or other label in a long table."""
     time, value = choose_columns(table, options)
-    notes: list[str] = []
+    notes = [
+        f"Ignored --{name}, which is for jobs: a table has its own times and values."
+        for name in ("times", "bit")
+        if getattr(options, name) is not None
+    ]
     times = _seconds(time, options)
     values, shots = _values_and_shots(table, value, options, notes)
     polarity = next((each.values for each in table.having("polarity")), np.ones(times.size))

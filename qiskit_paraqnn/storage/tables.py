@@ -19,6 +19,8 @@ def read_table(data: bytes, decimal: str | None = None) -> Table:
     filled = data.count(b"\n") - data.count(b"\n\n") - data.count(b"\n\r\n")
     if filled > MAX_POINTS + SAMPLE_LINES:
         require_at_most(filled, MAX_POINTS, "lines in the file")
+    if data.startswith((b"\x1f\x8b", b"BZh9", b"\xfd7zXZ")):
+        raise InputError("This file is compressed: unpack it first.")
     text = _decode(data)
     layout = find_layout(text)
     require_at_most(text.count(layout.delimiter), MAX_CELLS, "cells in the table")

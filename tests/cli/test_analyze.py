@@ -1,3 +1,4 @@
+import gzip
 import json
 import subprocess
 import sys
@@ -152,3 +153,18 @@ def test_an_echo_longer_than_twice_t1_is_flagged_and_a_failed_trace_is_named(par
     assert "(qubit 1, t1): Too few distinct times" in result.stderr
     documents = json.loads(paraqnn("analyze run.json --no-curve-fit --json", status=1).stdout)
     assert [len(each["flags"]) for each in documents] == [1, 1, 0]
+
+
+def test_options_for_jobs_are_not_dropped_unseen_on_a_table(paraqnn, t1_table):
+    t1_table("q0.csv", 50)
+
+    result = paraqnn("analyze q0.csv --times 0:300us:31 --bit 1 --no-figures --no-curve-fit")
+
+    assert "Ignored --times" in result.stdout
+    assert "Ignored --bit" in result.stdout
+
+
+def test_a_compressed_table_is_named_as_that(paraqnn, tmp_path):
+    (tmp_path / "t1.csv.gz").write_bytes(gzip.compress(b"delay_us,p1\n0,1\n"))
+
+    assert "unpack it" in paraqnn("analyze t1.csv.gz", status=1).stderr

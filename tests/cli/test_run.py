@@ -7,6 +7,7 @@ from html.parser import HTMLParser
 from pathlib import Path
 
 import pytest
+from qiskit import QiskitError
 
 from qiskit_paraqnn.devices import Profile, load_profile, save_profile
 from qiskit_paraqnn.storage.sources import load_run
@@ -21,6 +22,7 @@ def test_with_no_options_it_measures_the_bundled_qubit_and_can_be_reproduced(par
     result = paraqnn("run t1 --seed 4")
 
     assert "Standard fit" in result.stdout
+    assert "simulated_qubit, qubit 0" in result.stdout
     saved = only(tmp_path, "*.json")
     assert saved.with_suffix(".png").exists()
     run = load_run(saved)
@@ -163,3 +165,16 @@ def test_a_guess_of_the_decay_time_sizes_the_sweep(paraqnn, tmp_path):
     delays = [record["metadata"]["xval"] for record in load_run(only(tmp_path, "*.json")).records]
     assert len(delays) == 20
     assert max(delays) > 4e-3
+
+
+@pytest.mark.parametrize("command", ["run t1 --backend ibm_manila", "analyze --job some-job"])
+@pytest.mark.parametrize("error", [ValueError, OSError, QiskitError])
+def test_an_account_that_fails_to_open_is_never_quoted(paraqnn, monkeypatch, command, error):
+    def refuse():
+        raise error("Invalid token: made-up-secret")
+
+    monkeypatch.setattr("qiskit_ibm_runtime.QiskitRuntimeService", refuse)
+    result = paraqnn(command, status=1)
+
+    assert "save_account" in result.stderr
+    assert "made-up-secret" not in result.output

@@ -3,11 +3,12 @@ import pickle
 import zipfile
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from qiskit_paraqnn import InputError
+from qiskit_paraqnn import InputError, analyze
 
 TIMES = np.linspace(0, 1e-4, 11)
 P1 = np.exp(-TIMES / 3e-5)
@@ -81,3 +82,28 @@ def test_a_damaged_archive_is_refused_or_gives_the_same_trace(one_trace, positio
     except InputError:
         return
     np.testing.assert_array_equal([trace.times, trace.values], [TIMES, P1])
+
+
+@pytest.mark.parametrize("container", [dict, pd.DataFrame])
+def test_columns_in_memory_read_like_their_file(container, tmp_path):
+    ones = np.rint(1000 * P1).astype(int)
+    columns = {"Delay (µs)": list(TIMES * 1e6), "counts": ones, "fridge": ["A"] * 11}
+    pd.DataFrame(columns).to_csv(tmp_path / "t1.csv")
+
+    in_memory, on_disk = analyze([container(columns), tmp_path / "t1.csv"], "t1", shots=1000)
+
+    assert in_memory.estimates == on_disk.estimates
+    assert in_memory.estimates["T1"].value == pytest.approx(3e-5, rel=0.02)
+
+
+@pytest.mark.parametrize(
+    ("source", "cause"),
+    [
+        (P1, "Trace"),
+        ({"time_s": TIMES, "p1": P1[1:]}, "one length"),
+        ({"t": TIMES, "p1": P1}, "no unit"),
+    ],
+)
+def test_arrays_in_memory_that_say_too_little_are_refused(source, cause):
+    with pytest.raises(InputError, match=cause):
+        analyze(source)
