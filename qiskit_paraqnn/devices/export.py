@@ -33,7 +33,7 @@ def profile_from_backend(backend: BackendV2, qubits: Iterable[int] | None = None
     from both, or impossible, are left out of the profile.
     """
     target = backend.target
-    wanted = check_qubits(backend, range(backend.num_qubits) if qubits is None else qubits)
+    wanted = check_qubits(backend, all_qubits(backend) if qubits is None else qubits)
     if isinstance(backend, ProfileSimulator):
         calibrations = [qubit for qubit in backend.profile.qubits if qubit.index in wanted]
         heading = backend.profile.model_dump(include={"origin", "description"})
@@ -59,6 +59,12 @@ def profile_from_backend(backend: BackendV2, qubits: Iterable[int] | None = None
         qubits=tuple(calibrations),
         **heading,
     )
+
+
+def all_qubits(backend: BackendV2) -> range:
+    """Return a device's qubits. A bare simulator's width only says how much memory there is."""
+    modelled = Channels(backend.options.get("noise_model")).source_target
+    return range(min(backend.num_qubits, (modelled or backend).num_qubits))
 
 
 def check_qubits(backend: BackendV2, qubits: Iterable[int]) -> set[int]:

@@ -27,6 +27,7 @@ from ..plotting import plot_reconstruction
 from ..published import PublishedSettings
 from ..result import Estimate, Reconstruction
 from ..storage.composite import describe_experiment, split_records
+from ..storage.export import point_bands
 from ..storage.measurement import DECAY_TIMES
 from ..trace import KINDS
 from .device_result import DeviceResult
@@ -205,16 +206,14 @@ def _derived_results(device: DeviceResult) -> list[AnalysisResultData]:
 
 def _artifacts(outcome: Outcome, result: Reconstruction) -> list[ArtifactData]:
     trace = result.trace
-    lower, upper = result.band(trace.times)
-    # A reference point reads the end level or the mirror image, and its band moves with it.
-    half_width = (upper - lower) / 2
+    lower, upper = point_bands(result)
     arrays = {
         "times": trace.times,
         "values": trace.values,
         "polarity": trace.polarity,
         "coherent": result.coherent,
-        "lower": result.coherent - half_width,
-        "upper": result.coherent + half_width,
+        "lower": lower,
+        "upper": upper,
         "noise": result.noise,
         "loss_history": result.loss_history,
         "alpha_history": result.alpha_history,

@@ -8,11 +8,12 @@ so they are read from the call stack. Where they are not found, the composite ru
 
 from __future__ import annotations
 
+import copy
 import inspect
 import zlib
-from dataclasses import dataclass
 from typing import Any
 
+from qiskit.circuit import QuantumCircuit
 from qiskit.primitives import BaseSamplerV2
 from qiskit.providers import BackendV2, JobV1
 from qiskit_experiments.framework import BaseExperiment
@@ -49,21 +50,6 @@ def leaves(experiment: BaseExperiment) -> list[BaseExperiment]:
     return [leaf for each in experiment.component_experiment() for leaf in leaves(each)]
 
 
-@dataclass
-class _Loan:
-    """A composite, and the backend that it is owed."""
-
-    composite: CompositeExperiment
-    backend: BackendV2
-
-    def end(self) -> None:
-        self.composite._backend = self.backend
-
-    def __deepcopy__(self, memo: dict) -> _Loan:
-        # The sampler runs a deep copy of the simulator, which must reach the same composite.
-        return self
-
-
 class _LentSimulator(SamplingSimulator):
     """Simulates a composite's backend for one run, and then gives it that backend back."""
 
@@ -71,11 +57,24 @@ class _LentSimulator(SamplingSimulator):
         backend = composite.backend
         noise_model = simulated_noise(backend, composite.physical_qubits)
         super().__init__(backend.name, backend.target, noise_model)
-        self.loan = _Loan(composite, backend)
-        self._run_seed = seed
+        self._borrower, self._owed, self._run_seed = composite, backend, seed
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> _LentSimulator:
+        # The sampler runs a deep copy. That must reach the same composite, and need not spend
+        # seconds on a whole device's noise model.
+        for shared in (self._borrower, self._owed, self.options.noise_model):
+            memo[id(shared)] = shared
+        twin = copy.copy(self)
+        twin.__dict__ = copy.deepcopy(self.__dict__, memo)
+        return twin
 
     def run(self, circuits: Any, parameter_binds: Any = None, **run_options: Any) -> JobV1:
-        self.loan.end()
+        if isinstance(self._borrower.backend, _LentSimulator):
+            self._borrower._backend = own_backend(self._borrower.backend)
+        circuits = [circuits] if isinstance(circuits, QuantumCircuit) else circuits
+        # It lives on as the data's backend, where it may be given any circuit.
+        if not all(map(self._covers, circuits)):
+            return self._owed.run(circuits, parameter_binds=parameter_binds, **run_options)
         if self._run_seed is not None:
             # Each job has a copy of this object, and must not repeat another's random numbers.
             label = f"{self._run_seed} {circuits[0].name}"
@@ -83,15 +82,24 @@ class _LentSimulator(SamplingSimulator):
             self._run_seed = None
         return super().run(circuits, parameter_binds, **run_options | {"seed_simulator": None})
 
+    def _covers(self, circuit: QuantumCircuit) -> bool:
+        measured = {
+            circuit.find_bit(m.qubits[0]).index for m in circuit.get_instructions("measure")
+        }
+        return not circuit.num_nonlocal_gates() and measured <= set(self._borrower.physical_qubits)
+
+
+def own_backend(backend: BackendV2) -> BackendV2:
+    """Return the backend itself, or the one that a lent simulator stands for."""
+    return backend._owed if isinstance(backend, _LentSimulator) else backend
+
 
 def lend_simulator(
     composite: CompositeExperiment, sampler: BaseSamplerV2 | None, seed: int | None
 ) -> None:
     """Have a composite of one-qubit experiments simulated as ours are when they run alone."""
-    if isinstance(composite.backend, _LentSimulator):
-        # The last run failed before it submitted anything.
-        composite.backend.loan.end()
-    backend = composite.backend
+    # A run that failed before it submitted anything has left its simulator behind.
+    backend = composite._backend = own_backend(composite.backend)
     if composite._backend_run or not _is_slow(backend):
         return
     if sampler is None:

@@ -12,7 +12,7 @@ from qiskit.primitives import BaseSamplerV2
 from qiskit.providers import BackendV2
 from qiskit_experiments.framework import Options
 
-from ..devices.export import check_qubits, neighbour_pairs
+from ..devices.export import all_qubits, check_qubits, neighbour_pairs
 from ..errors import InputError
 from .analysis import ParaQNNAnalysis
 from .coherence import ParaQNNT1, ParaQNNT2Hahn, ParaQNNT2Ramsey
@@ -60,7 +60,7 @@ class ParaQNNDevice(SubmittingExperiment):
         ):
             if backend is None:
                 raise InputError("To measure every qubit, pass `backend=` to the constructor.")
-            physical_qubits = range(checked_backend(backend).num_qubits)
+            physical_qubits = all_qubits(checked_backend(backend))
         qubits = checked_qubits(physical_qubits)
         super().__init__(qubits, analysis=ParaQNNAnalysis(plot=False), backend=backend)
         self.set_experiment_options(kinds=kinds, separate_neighbours=separate_neighbours)

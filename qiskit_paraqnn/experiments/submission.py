@@ -21,7 +21,7 @@ from ..devices.local import (
     simulated_noise,
 )
 from ..errors import InputError
-from .composites import enclosing_run, leaves, lend_simulator
+from .composites import enclosing_run, leaves, lend_simulator, own_backend
 from .options import checked_backend
 from .plan import MAX_EXECUTIONS, Batches, JobPlan, check_limits, plan_jobs
 from .samplers import (
@@ -58,7 +58,7 @@ class SubmittingExperiment(BaseExperiment):
             self._set_backend(backend)
 
     def _set_backend(self, backend: BackendV2) -> None:
-        super()._set_backend(checked_backend(backend))
+        super()._set_backend(own_backend(checked_backend(backend)))
 
     def plan(
         self,

@@ -9,25 +9,34 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from ..result import Reconstruction
 from .files import write_atomically
 
 Row = Sequence[Any]
 
 
+def point_bands(result: Reconstruction) -> tuple[np.ndarray, np.ndarray]:
+    """Return the 2σ band at each measured point, reference points included."""
+    low, high = result.band(result.trace.times)
+    # A reference point reads the end level or the mirror image, and its band moves with it.
+    half_width = (high - low) / 2
+    return result.coherent - half_width, result.coherent + half_width
+
+
 def trajectory_rows(result: Reconstruction) -> Iterator[Row]:
     """Yield a header and one row for each point. The table reader takes it back."""
     trace = result.trace
-    low, high = result.band(trace.times)
-    half_width = (high - low) / 2
+    low, high = point_bands(result)
     columns = {
         "time_s": trace.times,
         "value": trace.values,
         "shots": None if trace.shots is None else trace.shots.round().astype(int),
         "polarity": None if trace.is_sweep.all() else trace.polarity.astype(int),
         "coherent": result.coherent,
-        "band_low": result.coherent - half_width,
-        "band_high": result.coherent + half_width,
+        "band_low": low,
+        "band_high": high,
         "noise": result.noise,
     }
     present = {name: each.tolist() for name, each in columns.items() if each is not None}

@@ -132,3 +132,12 @@ def test_the_data_can_be_pickled_with_its_figure(manila, in_composite):
 
     assert counts(restored) == counts(data)
     assert restored.figure_names == data.figure_names != []
+
+
+def test_the_datas_backend_is_as_noisy_as_the_device_on_other_qubits(manila):
+    backend = repeated([0]).run(manila, analysis=None, shots=10).block_for_results().backend
+    t1 = manila.target.qubit_properties[3].t1
+
+    for experiment in (T1([3], [t1]), ParaQNNT1([3], [t1])):
+        (found,) = counts(experiment.run(backend, analysis=None, shots=2000, seed_simulator=1))
+        assert found["1"] / 2000 == pytest.approx(np.exp(-1), rel=0.15)

@@ -5,6 +5,7 @@ import pytest
 from qiskit.primitives import BackendSamplerV2
 from qiskit.providers.basic_provider import BasicSimulator
 from qiskit_aer import AerSimulator
+from qiskit_aer.noise import NoiseModel
 from qiskit_aer.primitives import SamplerV2 as AerSampler
 from qiskit_experiments.library import T1
 from qiskit_experiments.test import NoisyDelayAerBackend
@@ -12,11 +13,13 @@ from qiskit_ibm_runtime import SamplerV2
 
 from qiskit_paraqnn import (
     InputError,
+    ParaQNNDevice,
     ParaQNNRabi,
     ParaQNNT1,
     ParaQNNT2Ramsey,
     backend_from_profile,
     characterize,
+    profile_from_backend,
 )
 from tests.experiments.reading import agrees, counts, quick, results
 
@@ -150,3 +153,10 @@ def test_a_profiles_seed_holds_for_a_stock_experiment():
         return counts(stock.run(backend_from_profile(seed=1), analysis=None))
 
     assert measure() == measure()
+
+
+def test_all_qubits_of_a_bare_simulator_are_those_of_its_noise_model(manila):
+    simulator = AerSimulator(noise_model=NoiseModel.from_backend(manila))
+
+    assert ParaQNNDevice(backend=simulator).physical_qubits == (0, 1, 2, 3, 4)
+    assert len(profile_from_backend(simulator).qubits) == 5
