@@ -4,13 +4,32 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from .devices import backend_from_profile as backend_from_profile
+    from .devices import load_profile as load_profile
+    from .devices import profile_from_backend as profile_from_backend
+    from .devices import save_profile as save_profile
     from .errors import InputError as InputError
     from .errors import ParaQNNError as ParaQNNError
+    from .experiments import DeviceResult as DeviceResult
+    from .experiments import ParaQNNAnalysis as ParaQNNAnalysis
+    from .experiments import ParaQNNDevice as ParaQNNDevice
+    from .experiments import ParaQNNDriveDecayProbe as ParaQNNDriveDecayProbe
+    from .experiments import ParaQNNRabi as ParaQNNRabi
+    from .experiments import ParaQNNT1 as ParaQNNT1
+    from .experiments import ParaQNNT2Hahn as ParaQNNT2Hahn
+    from .experiments import ParaQNNT2Ramsey as ParaQNNT2Ramsey
+    from .experiments import characterize as characterize
+    from .offline import Outcome as Outcome
+    from .offline import analyze as analyze
+    from .offline import export_estimates as export_estimates
     from .reconstruction import reconstruct as reconstruct
     from .reconstruction import reconstruct_many as reconstruct_many
     from .result import Estimate as Estimate
     from .result import Finding as Finding
     from .result import Reconstruction as Reconstruction
+    from .storage.runs import Run as Run
+    from .storage.sources import load_run as load_run
+    from .storage.sources import save_run as save_run
     from .trace import Stage as Stage
     from .trace import Trace as Trace
 

@@ -18,7 +18,7 @@ Time = TypeVar("Time", float, np.ndarray)
 RAW_RANGE = 0.3
 MOST_PERIODS = 200_000
 FREQUENCY_TOLERANCE = 0.2
-"""How far from its programmed value a driven frequency is looked for."""
+"""How far from its programmed value a driven frequency is looked for in a sparse sweep."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -122,10 +122,14 @@ class Sweep:
 
     def band(self, segment: int) -> tuple[float, float]:
         """Return the angular frequencies that a tone in a segment may have."""
-        if self.is_driven(segment):
-            programmed = math.tau * self.trace.schedule[segment].frequency * self.span
-            return programmed * (1 - FREQUENCY_TOLERANCE), programmed * (1 + FREQUENCY_TOLERANCE)
-        return 0.5, math.pi / self.step
+        if not self.is_driven(segment):
+            return 0.5, math.pi / self.step
+        programmed = math.tau * self.trace.schedule[segment].frequency * self.span
+        first, last = self.distinct.searchsorted((0, *self.switches, 2)[segment : segment + 2])
+        # Where the sweep follows every period, there are no aliases to keep out.
+        if 2 * programmed * np.diff(self.distinct[first:last]).max(initial=0) < math.pi:
+            return programmed / 2, 2 * programmed
+        return programmed * (1 - FREQUENCY_TOLERANCE), programmed * (1 + FREQUENCY_TOLERANCE)
 
     def is_driven(self, segment: int) -> bool:
         """Whether the schedule says that gates drive a segment."""

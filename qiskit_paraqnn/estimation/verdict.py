@@ -125,14 +125,15 @@ def on_frequency(estimate: Estimate, sweep: Sweep, tones: list[Answer]) -> Estim
         and abs(each.reading.frequency - best.frequency) > math.pi + 5 * best.frequency_error
     ]
     lower, upper = sweep.band(main.segment)
+    margin = 3 * best.frequency_error
     if sum(each.chance for each in aliases) > 0.03:
         other = format_quantity(sweep.hertz(aliases[0].reading.frequency), "Hz")
         reason = (
             f"Another frequency, {other}, fits about as well and may be an alias. Add points "
             f"between the present ones."
         )
-    elif sweep.is_driven(main.segment) and not lower < main.frequency < upper:
-        reason = "The frequency is 20% or more from the programmed one. Recalibrate the gate."
+    elif sweep.is_driven(main.segment) and not lower + margin < main.frequency < upper - margin:
+        reason = "The frequency is too far from the programmed one to be sure of. Fix the gate."
     elif question.fit.rival.phase and estimate.stderr > _LOOSEST_FREQUENCY * estimate.value:
         reason = (
             "The frequency changes too much during the sweep for one value to hold. Stabilize the "
@@ -154,13 +155,18 @@ def on_frequency(estimate: Estimate, sweep: Sweep, tones: list[Answer]) -> Estim
 def _why_no_signal(ensemble: Ensemble) -> str:
     sweep, best = ensemble.sweep, ensemble.fits[0]
     if best.rival.carriers and sweep.trace.kind == "drive_decay_probe":
+        if sweep.trace.schedule:
+            return (
+                "One stage shows no signal: nothing decays while idle, or nothing oscillates while "
+                "driven. Make that stage longer, and check that the drive leaves the qubit excited."
+            )
         return (
             "Drive, free decay and probe were not all found in the trace. Give each stage more "
             "points, or pass the programmed `schedule`."
         )
     if sweep.is_driven(0) and best.variance.mean() > 4 * sweep.inverse_shots.mean() > 0:
         return (
-            "The signal moves, but not within 20% of the programmed Rabi frequency. Recalibrate "
+            "The signal moves, but not near the programmed Rabi frequency. Recalibrate "
             "the gate, or sweep every gate count over a few periods."
         )
     if best.outlier[0] > 0.5:

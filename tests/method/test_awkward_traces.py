@@ -119,6 +119,16 @@ def test_a_schedule_tells_a_sparsely_sampled_drive_from_its_aliases():
     assert_right(result.estimates["T_rabi"], 25e-6, rel=0.1)
 
 
+@pytest.mark.parametrize(("excess", "quality"), [(1.45, "good"), (2.1, "bad"), (3, "bad")])
+def test_a_drive_far_from_its_schedule_is_right_or_bad(excess, quality):
+    stage = Stage(0, 0.01, 0.01 * T / np.pi)
+    result = measure(1 - fringes(frequency=excess * stage.frequency), "rabi", schedule=[stage])
+    estimate = result.estimates["rabi_frequency"]
+    assert estimate.quality == quality
+    if quality == "good":
+        assert_right(estimate, excess * stage.frequency, rel=0.03)
+
+
 def test_reference_points_narrow_the_error_bar():
     times = np.linspace(0, 1.5 * T, 40)
     polarity = np.repeat([1, 0], [30, 10])
