@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -45,6 +46,7 @@ class MixedTrajectory:
         )
 
     def _moments(self, x: np.ndarray) -> np.ndarray:
+        x = np.append(1.0, x)
         cpu, rows = torch.device("cpu"), len(self.rivals)
         truth = TruthChannel(self.rivals, [self.sweep] * rows, cpu)
         truth.place(as_tensor([x] * rows, cpu), as_tensor([self.truth_modes] * rows, cpu))
@@ -52,9 +54,22 @@ class MixedTrajectory:
         means = as_array(truth.evaluate(truth.start, basis))
         jacobians = as_array(torch.cat(truth.jacobian(truth.start, basis), dim=1))
         slopes = [each[free] for each, free in zip(jacobians, as_array(truth.is_free), strict=True)]
-        variances = [(c @ s * s).sum(0) for c, s in zip(self.covariances, slopes, strict=True)]
+        spreads = [(c @ s * s).sum(0) for c, s in zip(self.covariances, slopes, strict=True)]
+        # A course of which only the beginning has been seen may still turn back.
+        travelled = (means - means[:, :1]) * (x > 1)
+        variances = np.abs(spreads) + (travelled.T * [_unseen(r) for r in self.rivals]).T ** 2
         mean = self.chances @ means
-        return np.stack([mean, self.chances @ (np.abs(variances) + (means - mean) ** 2)])
+        return np.stack([mean, self.chances @ (variances + (means - mean) ** 2)])[:, 1:]
+
+
+def _unseen(rival: Rival) -> float:
+    """Return roughly what share of its course the last segment's main carrier has still to run."""
+    last = rival.segments[-1]
+    carriers = rival.tones(last) + rival.decays(last)
+    if not carriers:
+        return 0.0
+    main, (start, stop) = max(carriers, key=lambda each: each.amplitude), rival.limits(last)
+    return math.exp(-(main.rate + main.frequency) * (stop - start))
 
 
 def in_input_units(sweep: Sweep, truth: np.ndarray) -> np.ndarray:

@@ -170,6 +170,15 @@ def test_error_bars_are_calibrated():
     assert np.mean(pulls < 1) < 0.85
 
 
+def test_the_band_allows_for_a_slow_rise_to_turn_back():
+    def truth(times):
+        return 0.5 + 0.4 * np.sin(0.5 * times / TIMES[-1])
+
+    later = np.linspace(1, 12, 50) * TIMES[-1]
+    low, high = reconstruct(TIMES, counted(truth(TIMES))).band(later)
+    assert ((low < truth(later)) & (truth(later) < high)).all()
+
+
 def test_the_band_holds_the_truth_and_widens_past_the_data():
     envelope = lambda times: np.exp(-times / (4 * T))  # noqa: E731
     result = measure(fringes(envelope=envelope(TIMES)), "ramsey")
