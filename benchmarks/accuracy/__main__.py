@@ -45,14 +45,14 @@ def main() -> None:
         switches = pool.submit(synthetic.switch_table, seeds)
         if arguments.data:
             measured = pool.submit(real.tables, arguments.data / "real")
-            long = pool.submit(long_traces.table, arguments.data / "paper")
+            long = pool.submit(long_traces.tables, arguments.data / "paper")
         rows = pd.concat(
             [each.result() for each in track(scores, "Synthetic traces")], ignore_index=True
         )
         tables = synthetic.main_tables(rows[(rows.points == 101) & (rows.shots == 1000)])
         tables |= {"settings": synthetic.settings_table(rows), "switches": switches.result()}
         if arguments.data:
-            tables |= {"long traces": long.result(), **measured.result()}
+            tables |= long.result() | measured.result()
     publish(tables, arguments.docs and arguments.docs / "accuracy.md")
     if arguments.docs:
         save_figure(arguments.docs / "figures" / "accuracy.png", FIRST_SEED)

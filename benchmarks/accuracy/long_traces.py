@@ -10,7 +10,7 @@ import pandas as pd
 from qiskit_paraqnn import reconstruct
 
 
-def table(folder: Path) -> pd.DataFrame:
+def tables(folder: Path) -> dict[str, pd.DataFrame]:
     rows = {}
     for name in ("rabi", "lindblad", "mixed"):
         data = np.load(folder / f"{name}.npz")
@@ -24,4 +24,6 @@ def table(folder: Path) -> pd.DataFrame:
             if held_out is not last:
                 switches = ", ".join(f"{time * 1e6:.3f}" for time in result.switch_times)
         rows[name] = row | {"switches (µs)": switches or "none"}
-    return pd.DataFrame(rows).T.rename_axis("set")
+    table = pd.DataFrame(rows).T.rename_axis("set")
+    errors = table.filter(like="MSE")
+    return {"long traces, errors": errors, "long traces": table.drop(columns=errors.columns)}

@@ -63,7 +63,8 @@ def _judged(name: str, estimate: Estimate, case: Case) -> dict[str, float]:
     miss = abs(estimate.value - case.decay_time)
     is_good = estimate.quality == "good"
     return {
-        f"error {name}": np.nan_to_num(miss / case.decay_time, nan=1.0),
+        # Capped, so that the odd fit that diverges does not rule a mean.
+        f"error {name}": np.fmin(miss / case.decay_time, 1.0),
         f"covered {name}": miss <= 2 * estimate.stderr,
         f"good {name}": is_good,
         f"wrong {name}": is_good and miss > 3 * estimate.stderr and miss > 0.1 * case.decay_time,

@@ -28,7 +28,7 @@ BEND_CURVATURE = 6 * 5**0.5
 _INPUTS = (1, UNITS)
 _INSIDE = slice(ZERO_NODE, 193)
 _STEEPNESS = 6.0
-_PRIOR_WIDTH = 0.01
+_PRIOR_WIDTH = 0.005
 
 
 @dataclass(frozen=True, eq=False)

@@ -61,7 +61,7 @@ class Drift(NoiseProcess):
             loss=pooled.loss + 0.5 * (correlated - independent) + occam,
             whiten=pyramid.whiten,
             # The slowest drift rules the error bars, and its size is only extrapolated.
-            certainty=0.75 * pooled.certainty,
+            certainty=0.67 * pooled.certainty,
             state=torch.cat([white, pooled.state[:, 1:], drifts], dim=1),
         )
 
