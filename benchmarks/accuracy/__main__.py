@@ -18,7 +18,7 @@ from .families import FAMILIES, FURTHER
 from .figure import save_figure
 
 # The method was tuned on seeds below 1,000.
-FIRST_SEED = 10_000
+FIRST_SEED = 30_000
 OTHER_SETTINGS = ((21, 1000), (51, 1000), (301, 1000), (101, 100), (101, 4000))
 
 

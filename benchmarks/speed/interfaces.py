@@ -33,7 +33,7 @@ def table() -> pd.DataFrame:
         folder = Path(name)
         tasks = (*_tables(folder), *_jobs(folder), *_figures(), *_commands(folder))
         rows = {label: seconds(task, rounds=1 if "156" in label else 3) for label, task in tasks}
-    return pd.DataFrame(rows, index=["seconds"]).T.rename_axis("task")
+    return 1e3 * pd.DataFrame(rows, index=["milliseconds"]).T.rename_axis("task")
 
 
 def _commands(folder: Path) -> Iterator[Task]:

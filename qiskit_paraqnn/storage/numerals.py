@@ -33,7 +33,7 @@ def parse_numerals(
     settle that or, failing them, those of the whole table.
     """
     texts = {key: _plain("\n".join(cells)) for key, cells in columns.items()}
-    evidence = {key: _decimal_marks(text) for key, text in texts.items()}
+    evidence = {key: decimal_marks(text) for key, text in texts.items()}
     overall = set().union(*evidence.values())
     parsed = {}
     for key, text in texts.items():
@@ -56,7 +56,7 @@ def _grouped(mark: str) -> str:
     return rf"[+-]?[1-9]\d{{0,2}}(?:[{mark}]\d{{3}})+"
 
 
-def _decimal_marks(text: str) -> set[str]:
+def decimal_marks(text: str) -> set[str]:
     """Return the marks that some number uses in a way that cannot be a grouping."""
     return {
         mark

@@ -11,7 +11,7 @@ from .columns import Column, Table
 from .layout import SAMPLE_LINES, Layout, find_layout, is_comment_row, split_rows
 from .limits import MAX_CELLS, require_at_most
 from .names import is_time
-from .numerals import parse_numerals
+from .numerals import decimal_marks, parse_numerals
 
 
 def read_table(data: bytes, decimal: str | None = None) -> Table:
@@ -25,9 +25,7 @@ def read_table(data: bytes, decimal: str | None = None) -> Table:
     layout = find_layout(text)
     require_at_most(text.count(layout.delimiter), MAX_CELLS, "cells in the table")
 
-    # Between semicolons, or with decimal commas, "1.024" need not be a plain number.
-    may_group = layout.delimiter == ";" or decimal == ","
-    matrix = None if may_group else _plain_numbers(text, layout)
+    matrix = _plain_numbers(text, layout, decimal)
     if matrix is not None:
         values = dict(enumerate(matrix.T))
         lines, skipped = layout.start + 1 + np.arange(len(matrix)), list[int]()
@@ -59,10 +57,21 @@ def _decode(data: bytes) -> str:
     return text.replace("\ufeff", "")
 
 
-def _plain_numbers(text: str, layout: Layout) -> np.ndarray | None:
+def _plain_numbers(text: str, layout: Layout, decimal: str | None) -> np.ndarray | None:
     """Read a body that is nothing but plain numbers in one call, ten times as fast."""
     delimiter = None if layout.delimiter == " " else layout.delimiter
     lines = text.rstrip().split("\n")[layout.start :]
+    if layout.delimiter == ";" or decimal == ",":
+        # Here "1.024" need not be a plain number, and "1,024" is one only beside clearer ones.
+        body, sample = "\n".join(lines), "\n".join(lines[:SAMPLE_LINES]).replace(";", "\n")
+        if (
+            delimiter != ";"
+            or decimal == "."
+            or "." in body
+            or not decimal_marks(sample.replace("\r", ""))
+        ):
+            return None
+        lines = body.replace(",", ".").split("\n")
     try:
         matrix = np.loadtxt(lines or ["none"], delimiter=delimiter, comments=None, ndmin=2)
     except ValueError:
