@@ -39,7 +39,7 @@ def save_figure(path: Path, seed: int) -> None:
         )
         readings = {"ParaQNN": result.estimates[case.name], "stock": stock.decay_time(case.trace)}
         errors = [
-            f"{name} {each.value / case.decay_time - 1:+.0%} ± {each.stderr / case.decay_time:.0%}"
+            f"{name} {each.value / case.decay_time - 1:+z.0%} ± {each.stderr / case.decay_time:.0%}"
             for name, each in readings.items()
         ]
         axes.set(xlabel="delay (µs)", ylabel="P(1)")
