@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .errors import InputError
-from .trace import Trace
+from .trace import Stage, Trace
 from .units import format_quantity
 
 Quality = Literal["good", "bad"]
@@ -57,6 +57,13 @@ class Estimate:
             "reasons": list(self.reasons),
             "lower_limit": self.lower_limit,
         }
+
+
+def rotation_error(frequency: Estimate, stage: Stage) -> Estimate:
+    """Return the measured minus the programmed angle of one step, given the Rabi frequency."""
+    per_hertz = math.tau * stage.gate_duration
+    error = (frequency.value - stage.frequency) * per_hertz
+    return Estimate(error, frequency.stderr * per_hertz, "rad", frequency.reasons)
 
 
 class Finding(str):

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import replace
 
-from ..network.rival import WHOLE_SWEEP, Carrier, Rival, Window
+from ..network.rival import WHOLE_SWEEP, Carrier, Rival, Window, strongest
 from ..network.trunk import BEND_CURVATURE
 from .switches import Cut
 
@@ -60,7 +60,7 @@ def speeding_up(rival: Rival, carrier: Carrier) -> Rival:
 def stretched(rival: Rival, time_zero: float) -> Rival:
     """Start the network on a decay that is steepest at time zero, as many rates together are."""
     window = Window(0, time_zero, 1 - time_zero, is_rooted=True)
-    rate = max(rival.carriers, key=lambda each: each.amplitude).rate
+    rate = strongest(rival.carriers).rate
     return replace(rival, envelope=(min(0.03 * rate, 0.15),), phase=(), window=window)
 
 

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..network.rival import Carrier, Rival
+from ..network.rival import Carrier, Rival, strongest
 from ..sweep import Sweep
 from . import edits, switch_moves
 from .spectrum import Stretch
@@ -53,7 +53,7 @@ def alternatives(symptoms: Symptoms) -> Iterator[Rival]:
         is_bent = bool(rival.envelope or rival.phase) and segment == rival.window.segment
         if len(tones) == 1 and (is_bent or symptoms.is_misfit):
             yield edits.with_carriers(plain, _split_tone(tones[0], stop - start), tones)
-        slows = len(decays) > 1 or symptoms.is_misfit or sum(rival.envelope[:1]) > 0
+        slows = len(decays) > 1 or symptoms.is_misfit or rival.envelope_bend > 0
         if slows and len(tones) <= 1 and not rival.switches and -0.3 < zero <= 0:
             main = (tones or sorted(decays, key=lambda each: each.rate))[:1]
             yield edits.stretched(edits.with_carriers(plain, main, rival.carriers), zero)
@@ -65,10 +65,10 @@ def alternatives(symptoms: Symptoms) -> Iterator[Rival]:
             merged = tones[0]._replace(frequency=(tones[0].frequency + tones[1].frequency) / 2)
             yield edits.speeding_up(edits.with_carriers(plain, [merged], tones), merged)
         if decays and not tones and (is_bent or symptoms.is_misfit or len(decays) > 1):
-            rate = rival.fading(max(decays, key=lambda each: each.amplitude))
+            rate = rival.fading(strongest(decays))
             slow_tone = Carrier(segment, max(0.6 * rate, 0.3), max(1.3 * rate, 3 / (stop - start)))
             yield edits.with_carriers(plain, [slow_tone], decays)
-            if is_bent and sum(rival.envelope[:1]) < 0:
+            if is_bent and rival.envelope_bend < 0:
                 slower = slow_tone._replace(frequency=0.6 * slow_tone.frequency)
                 yield edits.speeding_up(edits.with_carriers(plain, [slower], decays), slower)
             if len(decays) == 1:
@@ -114,8 +114,8 @@ def extensions(symptoms: Symptoms) -> Iterator[Rival]:
             quickest = max(decays, key=lambda each: each.rate)
             yield edits.with_carriers(rival, [Carrier(segment, 5 * quickest.rate)])
         if len(tones) > 1 and symptoms.is_misfit:
-            strongest = max(tones, key=lambda each: each.amplitude)
-            yield edits.with_carriers(rival, _split_tone(strongest, stretch.length), [strongest])
+            main = strongest(tones)
+            yield edits.with_carriers(rival, _split_tone(main, stretch.length), [main])
         if len(tones) > 1:
             yield replace(rival, shared_decay=not rival.shared_decay)
     if symptoms.is_misfit and len(rival.carriers) == 1 and rival.tones(0) and not rival.switches:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ..network.rival import Rival
+from ..network.rival import Rival, strongest
 from ..sweep import Sweep
 from ..training.readouts import Fit
 from . import edits
@@ -40,7 +40,7 @@ def _onsets(fit: Fit) -> Iterator[Rival]:
         if not rival.tones(segment):
             cut = best_cut(sweep, sweep.y - fit.truth, rival.limits(segment))
             if cut and any(each.frequency for each in cut.after):
-                decay = (max(rival.decays(segment), key=lambda each: each.amplitude),)
+                decay = (strongest(rival.decays(segment)),)
                 yield edits.with_switch(rival, segment, Cut(cut.time, decay, decay + cut.after))
 
 

@@ -49,7 +49,7 @@ class Symptoms:
     @cached_property
     def has_excess(self) -> bool:
         """Whether the scatter is beyond the shot noise, where that is known."""
-        shot = np.mean(self.sweep.inverse_shots * np.abs(self.fit.truth * (1 - self.fit.truth)))
+        shot = self.fit.shot_variance
         return bool(0 < shot * 3 * math.sqrt(2 / self.sweep.x.size) < self.fit.rival.noise_state[0])
 
     @cached_property

@@ -10,7 +10,7 @@ import numpy as np
 import torch
 from scipy.special import ndtri
 
-from ..result import Estimate
+from ..result import Estimate, rotation_error
 from ..training.hidden import Ensemble
 from . import verdict
 from .readings import Question, Reading, read
@@ -82,14 +82,14 @@ def _estimates(ensemble: Ensemble, role: Role, answers: list[Answer]) -> dict[st
     if role.frequency_name == "rabi_frequency":
         estimates = dict(reversed(estimates.items()))
         if sweep.is_driven(0):
-            estimates["rotation_error"] = _rotation_error(frequency, ensemble)
+            estimates["rotation_error"] = rotation_error(frequency, sweep.trace.schedule[0])
     return estimates
 
 
 def _time_error(answer: Answer) -> float:
     """Add doubt about the end level of a decay that slows down, whose tail may be longer."""
     fit, _, carriers, origin = answer.question
-    if answer.is_tone or (len(carriers) < 2 and sum(fit.rival.envelope[:1]) <= 0):
+    if answer.is_tone or (len(carriers) < 2 and fit.rival.envelope_bend <= 0):
         return answer.reading.log_time_error
     left = sum(each.amplitude * math.exp(-each.rate * (1 - max(origin, 0))) for each in carriers)
     return math.hypot(
@@ -115,10 +115,3 @@ def _pooled(readings: list[tuple[float, float, float]]) -> tuple[float, float]:
 def _quantile(values: np.ndarray, weights: np.ndarray, level: float) -> float:
     order = values.argsort()
     return float(np.interp(level, weights[order].cumsum() - weights[order] / 2, values[order]))
-
-
-def _rotation_error(frequency: Estimate, ensemble: Ensemble) -> Estimate:
-    stage = ensemble.sweep.trace.schedule[0]
-    per_hertz = math.tau * stage.gate_duration
-    error = (frequency.value - stage.frequency) * per_hertz
-    return Estimate(error, frequency.stderr * per_hertz, "rad", frequency.reasons)

@@ -7,6 +7,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from ..network.rival import strongest
 from ..network.trunk import BEND_CURVATURE
 from ..result import Finding
 from ..sweep import Sweep
@@ -82,7 +83,7 @@ def _chirp(fit: Fit, sweep: Sweep) -> Finding | None:
     if not rival.phase:
         return None
     segment, start, length, _ = rival.window
-    centre = max(rival.tones(segment), key=lambda each: each.amplitude).frequency
+    centre = strongest(rival.tones(segment)).frequency
     half = BEND_CURVATURE * rival.phase[0] / length
     first, last = sweep.hertz(centre - half), sweep.hertz(centre + half)
     digits = _digits(sweep.hertz(centre), abs(last - first) / 10)
@@ -99,9 +100,8 @@ def _baseline(fit: Fit, sweep: Sweep) -> Finding | None:
     settles = not rival.switches and rival.tones(0) and rival.decays(0)
     if not (rival.baseline or settles):
         return None
-    strongest = max(rival.carriers, key=lambda each: each.amplitude)
-    if settles and not strongest.frequency:
-        frequency = sweep.hertz(max(rival.tones(0), key=lambda each: each.amplitude).frequency)
+    if settles and not strongest(rival.carriers).frequency:
+        frequency = sweep.hertz(strongest(rival.tones(0)).frequency)
         return Finding(
             f"oscillation: the decay carries fringes at {format_quantity(frequency, 'Hz')}, as "
             f"exchange with a coherent defect would give.",
@@ -158,7 +158,7 @@ def _outliers(fit: Fit, sweep: Sweep) -> Finding | None:
 
 
 def _excess(fit: Fit, sweep: Sweep) -> Finding | None:
-    shot = float(np.mean(sweep.inverse_shots * np.abs(fit.truth * (1 - fit.truth))))
+    shot = fit.shot_variance
     excess = fit.rival.noise_state[0]
     if not shot or excess < shot * max(1, 5 * math.sqrt(2 / sweep.x.size)):
         return None

@@ -9,7 +9,7 @@ import numpy as np
 import torch
 
 from ..network.batching import as_array, as_tensor, one_thread
-from ..network.rival import Rival
+from ..network.rival import Rival, strongest
 from ..network.truth import TruthChannel
 from ..sweep import Sweep
 from ..training.hidden import Ensemble
@@ -68,7 +68,7 @@ def _unseen(rival: Rival) -> float:
     carriers = rival.tones(last) + rival.decays(last)
     if not carriers:
         return 0.0
-    main, (start, stop) = max(carriers, key=lambda each: each.amplitude), rival.limits(last)
+    main, (start, stop) = strongest(carriers), rival.limits(last)
     return math.exp(-(main.rate + main.frequency) * (stop - start))
 
 

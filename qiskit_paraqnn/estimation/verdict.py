@@ -6,6 +6,7 @@ import math
 from dataclasses import replace
 from typing import NamedTuple
 
+from ..network.rival import strongest
 from ..result import Estimate
 from ..sweep import Sweep
 from ..training.hidden import Ensemble
@@ -53,7 +54,7 @@ def about_signal(ensemble: Ensemble, answers: list[Answer]) -> tuple[str, ...]:
             f"side on its own, or measure again."
         )
     if answers[0].is_tone and sweep.is_even and not sweep.is_driven(carriers[0].segment):
-        nyquist, tone = math.pi / sweep.step, max(carriers, key=lambda each: each.amplitude)
+        nyquist, tone = math.pi / sweep.step, strongest(carriers)
         if nyquist - tone.frequency < max(0.1 * nyquist, math.pi + min(tone.rate, math.pi)):
             reasons.append(
                 f"The frequency is too near the Nyquist limit of "
@@ -117,7 +118,7 @@ def on_decay_time(estimate: Estimate, sweep: Sweep, answers: list[Answer]) -> Es
 def on_frequency(estimate: Estimate, sweep: Sweep, tones: list[Answer]) -> Estimate:
     """Add what speaks against a frequency."""
     _, question, best = tones[0]
-    main = max(question.carriers, key=lambda each: each.amplitude)
+    main = strongest(question.carriers)
     aliases = [
         each
         for each in tones

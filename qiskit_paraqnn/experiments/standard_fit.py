@@ -17,7 +17,7 @@ from qiskit_experiments.data_processing import DataProcessor
 from qiskit_experiments.framework import ExperimentData
 from qiskit_experiments.library.characterization import T1Analysis, T2HahnAnalysis, T2RamseyAnalysis
 
-from ..result import Estimate
+from ..result import Estimate, rotation_error
 from ..trace import Trace
 
 MAX_FIT_POINTS = 2000
@@ -89,12 +89,8 @@ def standard_fit(trace: Trace) -> StandardFit:
         programmed = trace.schedule[0].frequency if trace.schedule else 0.0
         fit = _fit(*_STOCK[trace.kind], points, programmed)
     if trace.schedule and trace.schedule[0].gate_angle and "rabi_frequency" in fit.estimates:
-        stage, rabi = trace.schedule[0], fit.estimates["rabi_frequency"]
-        radians = math.tau * stage.gate_duration
-        error = (rabi.value - stage.frequency) * radians
-        fit.estimates["rotation_error"] = Estimate(
-            error, rabi.stderr * radians, "rad", rabi.reasons
-        )
+        rabi = fit.estimates["rabi_frequency"]
+        fit.estimates["rotation_error"] = rotation_error(rabi, trace.schedule[0])
     return fit
 
 

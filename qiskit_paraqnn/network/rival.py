@@ -6,6 +6,7 @@ Times are in units of the sweep's span, and frequencies are angular.
 from __future__ import annotations
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -26,6 +27,10 @@ class Carrier(NamedTuple):
     @property
     def amplitude(self) -> float:
         return math.hypot(self.cosine, self.sine)
+
+
+def strongest(carriers: Iterable[Carrier]) -> Carrier:
+    return max(carriers, key=lambda each: each.amplitude)
 
 
 class Window(NamedTuple):
@@ -77,6 +82,11 @@ class Rival:
         return bool(self.envelope or self.phase or self.baseline)
 
     @property
+    def envelope_bend(self) -> float:
+        """The envelope's first readout: negative if the decay speeds up, positive if it slows."""
+        return self.envelope[0] if self.envelope else 0.0
+
+    @property
     def is_textbook(self) -> bool:
         """Whether the truth channel is at most one plain carrier."""
         return len(self.carriers) <= 1 and not (self.is_modulated or self.switches)
@@ -105,7 +115,7 @@ class Rival:
 
     def fading(self, carrier: Carrier) -> float:
         """Return the rate of the plain decay that would fade in about the same time."""
-        if sum(self.envelope[:1]) >= 0 or carrier.segment != self.window.segment:
+        if self.envelope_bend >= 0 or carrier.segment != self.window.segment:
             return carrier.rate
         # Under an envelope that speeds up, the carrier's rate is a mean that is only reached late.
         return min(carrier.rate, math.sqrt(3 * carrier.rate / self.window.length))

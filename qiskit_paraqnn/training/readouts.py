@@ -51,6 +51,11 @@ class Fit:
     variance: np.ndarray
     outlier: np.ndarray
 
+    @property
+    def shot_variance(self) -> float:
+        """The mean variance that the shots alone explain; 0 for a raw signal."""
+        return float(np.mean(self.job.sweep.inverse_shots * np.abs(self.truth * (1 - self.truth))))
+
 
 def train_readouts(jobs: Sequence[Job], device: torch.device) -> list[Fit]:
     """Train the rivals, of any traces, in as few batches as they fit in."""
