@@ -4,9 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
-from ..method.alignment import Alignment, align_rounds
 from .outcome import Outcome
+
+if TYPE_CHECKING:
+    from ..method.alignment import Alignment
 
 
 def with_rounds_aligned(
@@ -31,4 +34,6 @@ def _alignment(outcome: Outcome) -> Alignment | None:
     trace, rounds = outcome.measurement.trace, outcome.measurement.rounds
     if outcome.error or trace is None or rounds is None or trace.kind != "ramsey":
         return None
+    from ..method.alignment import align_rounds  # Loads SciPy's optimizers.
+
     return align_rounds(trace, rounds)

@@ -6,7 +6,7 @@ import json
 import os
 import re
 import zipfile
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import replace
 from io import BytesIO
 from pathlib import Path
@@ -21,7 +21,7 @@ from .measurement import Measurement, ReadOptions
 from .runs.run import Run
 
 if TYPE_CHECKING:
-    from xarray import Dataset
+    from .sweeps.columns import Table
 
 _SUFFIXES = {
     ".csv", ".tsv", ".txt", ".dat", ".json", ".npz", ".npy", ".zip",
@@ -77,14 +77,14 @@ def read_file(path: Path, options: ReadOptions) -> Run | list[Measurement]:
         return _read_json(
             data, read_bytes(info) if info != path and info.exists() else None, options
         )
-    from .sweeps.traces import measurements_from  # Loads pandas and xarray, which no job needs.
+    from .sweeps.traces import measurements_from  # Loads pandas, which no job needs.
 
     what, reader = _reader(data)
     with expecting(what):
         return measurements_from(reader(data, options), options)
 
 
-def _reader(data: bytes) -> tuple[str, Callable[[bytes, ReadOptions], Iterable[Dataset]]]:
+def _reader(data: bytes) -> tuple[str, Callable[[bytes, ReadOptions], list[Table]]]:
     """Name the format by how the file starts, since no suffix can be trusted; load its reader."""
     if data.startswith((b"\x89HDF", b"CDF\x01", b"CDF\x02", b"MATLAB 7.3")):
         from .arrays.hdf5 import read_hdf5_or_netcdf

@@ -112,14 +112,19 @@ def test_qubit_lists_take_ranges():
     ("arguments", "unwanted"),
     [
         ("--help", {"torch", "qiskit", "matplotlib", "scipy"}),
-        ("analyze q0.csv --json --no-curve-fit", {"qiskit", "matplotlib"}),
+        (
+            "analyze q0.csv --json --no-curve-fit",
+            {"torch", "qiskit", "matplotlib", "xarray", "dask", "h5py", "pydantic"}
+            | {"scipy.optimize", "scipy.signal", "scipy.spatial", "scipy.stats"},
+        ),
     ],
 )
 def test_a_command_loads_only_what_it_needs(t1_table, tmp_path, arguments, unwanted):
     t1_table("q0.csv", 80)
     command = [sys.executable, "-X", "importtime", "-m", "qiskit_paraqnn.cli", *arguments.split()]
     log = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True).stderr
-    loaded = {line.rpartition("|")[2].strip().partition(".")[0] for line in log.splitlines()}
+    modules = [line.rpartition("|")[2].strip().split(".") for line in log.splitlines()]
+    loaded = {".".join(each[:depth]) for each in modules for depth in (1, 2)}
     assert "click" in loaded
     assert not loaded & unwanted
 

@@ -6,7 +6,7 @@ import math
 from dataclasses import replace
 
 import numpy as np
-from scipy.cluster.vq import vq
+import scipy  # Loads each of its parts on first use.
 from scipy.special import xlogy
 
 from . import priors
@@ -108,6 +108,6 @@ def _clusters(values: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
     low, high = np.quantile(values, [0.01, 0.99])
     centres = np.linspace(low, high, count)
     for _ in range(_CLUSTER_ROUNDS):
-        labels = np.unique(vq(values, centres)[0], return_inverse=True)[1]
+        labels = np.unique(scipy.cluster.vq.vq(values, centres)[0], return_inverse=True)[1]
         centres = np.bincount(labels, values) / np.bincount(labels)
     return labels, centres

@@ -15,7 +15,7 @@ import math
 from functools import lru_cache
 
 import numpy as np
-from scipy.interpolate import CubicSpline, PPoly
+import scipy  # Loads each of its parts on first use.
 
 FINE_STEP = 0.01
 """The relative width of a bin wherever a line can be resolved."""
@@ -57,9 +57,9 @@ def _filter(pulses: int, x: np.ndarray) -> np.ndarray:
 
 
 @lru_cache(maxsize=32)
-def _area_below(pulses: int) -> PPoly:
+def _area_below(pulses: int) -> scipy.interpolate.PPoly:
     # Samples lie between the multiples of 1/2, at which the formula is 0 / 0.
     even = (np.arange(_SAMPLES_PER_LOBE * _HARMONICS * max(pulses, 2)) + 0.5) / _SAMPLES_PER_LOBE
     # Steep spectra weigh the faint low end heavily, so it is sampled geometrically.
     x = np.r_[np.geomspace(1e-6, even[4], 120, endpoint=False), even[4:]]
-    return CubicSpline(x, _filter(pulses, x)).antiderivative()
+    return scipy.interpolate.CubicSpline(x, _filter(pulses, x)).antiderivative()

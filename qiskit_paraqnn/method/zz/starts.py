@@ -6,7 +6,6 @@ import math
 from itertools import product
 
 import numpy as np
-from scipy.signal import find_peaks
 
 from .fringes import Fringes, Start
 
@@ -58,7 +57,8 @@ def _tones(
         gains.append(overlaps**2 / norms)
     size, gain = np.concatenate(sizes), np.concatenate(gains)
     rate, best = gain.argmax(axis=1), gain.max(axis=1)
-    peaks = find_peaks(np.r_[-1, best, -1])[0] - 1
+    steps = np.diff(best, prepend=-1, append=-1)
+    peaks = np.flatnonzero((steps[:-1] > 0) & (steps[1:] <= 0))
     # A frequency of exactly zero has no slope to leave by.
     return [
         (turns[k] + 0.1 / _STEPS_PER_TURN, size[k, rate[k]], _TRIAL_RATES[rate[k]])

@@ -1,1 +1,1 @@
-"""Readers of arrays, in files and in memory. Each returns xarray datasets."""
+"""Readers of arrays, in files and in memory. Each goes through xarray to `Table`s."""

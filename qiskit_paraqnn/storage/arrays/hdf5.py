@@ -13,6 +13,8 @@ from ...errors import InputError
 from ..limits import MAX_CELLS, Unpacker, require_at_most
 from ..measurement import ReadOptions
 from ..sweeps import names
+from ..sweeps.columns import Table
+from .datasets import tables_in
 from .labber import is_labber_log, read_labber_log
 from .named import dataset_from_arrays
 from .objects import grouped
@@ -20,8 +22,12 @@ from .objects import grouped
 _MAX_OBJECTS = 20_000
 
 
-def read_hdf5_or_netcdf(data: bytes, options: ReadOptions) -> list[xr.Dataset]:
-    """Return a dataset for each group of a file."""
+def read_hdf5_or_netcdf(data: bytes, options: ReadOptions) -> list[Table]:
+    """Return the tables in every group of a file."""
+    return tables_in(_groups(data), options)
+
+
+def _groups(data: bytes) -> list[xr.Dataset]:
     if data.startswith(b"CDF"):
         # netCDF 3 has no compression and no links, so it holds no more than its own bytes.
         return [xr.load_dataset(io.BytesIO(data), engine="scipy", decode_timedelta=False)]

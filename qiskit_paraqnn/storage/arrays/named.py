@@ -12,7 +12,8 @@ import xarray as xr
 from ...errors import InputError
 from ..limits import MAX_COLUMNS, require_at_most
 from ..sweeps import names
-from ..sweeps.columns import ROW, listed, table_dataset
+from ..sweeps.columns import ROW, listed
+from .datasets import table_dataset
 
 _SCALARS = ("shots", "qubit", "pulses")
 _SHOT = "shot"

@@ -14,6 +14,8 @@ import xarray as xr
 from ...errors import InputError
 from ..limits import MAX_COLUMNS, Unpacker, require_at_most
 from ..measurement import ReadOptions
+from ..sweeps.columns import Table
+from .datasets import tables_in
 from .named import dataset_from_arrays
 
 # Qibocal names each array by its qubit, in JSON, with anything else that tells it apart.
@@ -23,9 +25,12 @@ _QIBOCAL_KEY = r'"[^"\\]*"|\d+|\[[\w", .-]*\]'
 _QIBOCAL_FIELDS = {"wait": "wait_ns", "length": "duration_ns", "signal": "magnitude", "phase": None}
 
 
-def read_npz(data: bytes, options: ReadOptions) -> Iterator[xr.Dataset]:
-    """Yield the arrays of a file together or, of several structured ones, each alone."""
-    arrays = _load(data)
+def read_npz(data: bytes, options: ReadOptions) -> list[Table]:
+    """Return the arrays of a file together or, of several structured ones, each alone."""
+    return tables_in(_datasets(_load(data)), options)
+
+
+def _datasets(arrays: dict[str, np.ndarray]) -> Iterator[xr.Dataset]:
     tables = {name: each for name, each in arrays.items() if each.dtype.names}
     is_qibocal = all(
         re.fullmatch(_QIBOCAL_KEY, name) and {"wait", "length"} & set(each.dtype.names or ())

@@ -12,8 +12,8 @@ import xarray as xr
 
 from ...errors import InputError
 from ..measurement import Measurement, ReadOptions
-from ..sweeps.columns import table_dataset
 from ..sweeps.traces import measurements_from
+from .datasets import table_dataset, tables_in
 from .named import dataset_from_arrays
 
 
@@ -39,7 +39,7 @@ def read_object(source: Any, options: ReadOptions) -> list[Measurement]:
             "An array does not say what it holds: give its `times=` in seconds, or give "
             "Trace(times, values), or named columns such as {'delay_us': ..., 'p1': ...}."
         )
-    return measurements_from(map(_unstacked_labels, datasets), options)
+    return measurements_from(tables_in(map(_unstacked_labels, datasets), options), options)
 
 
 def grouped(datasets: Mapping[str, xr.Dataset]) -> list[xr.Dataset]:

@@ -39,7 +39,7 @@ def label_columns(table: Table, time: Column, options: ReadOptions) -> list[Colu
     rest = [each for each in others if each.key not in keys]
     signals = {each.key for each in rest if _may_be_signal(each)}
     candidates = [_filled(each) for each in rest if each.role not in _NEVER_LABELS]
-    times_recur = not pd.Series(time.values).is_unique
+    times_recur = not pd.Index(time.values).is_unique
     candidates = [each for each in candidates if _may_be_label(each, times_recur)]
     # The slowest first, so that a reading that flickers is not taken for a setting.
     candidates.sort(key=_changes)

@@ -34,6 +34,8 @@ class Points:
 
     def split(self, labels: np.ndarray) -> list[Points]:
         """Return the points with each label, by increasing label and each in their own order."""
+        if (labels == labels[0]).all():
+            return [self]
         order = np.argsort(labels, kind="stable")
         return [self[each] for each in np.split(order, np.flatnonzero(np.diff(labels[order])) + 1)]
 
@@ -41,7 +43,7 @@ class Points:
         """Return a point for each row and each of these signals, at that signal's phase."""
         signals, phases = zip(*quadratures, strict=True)
         return replace(
-            self[self.row.repeat(len(signals))],
+            self[self.row.repeat(len(signals))] if len(signals) > 1 else self,
             value=np.column_stack([each.values for each in signals]).ravel(),
             shots=_interleaved([each.shots for each in signals]),
             errors=_interleaved([each.errors for each in signals]),

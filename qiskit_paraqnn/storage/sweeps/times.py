@@ -137,6 +137,6 @@ def acquisition_order(
     if stamps is not None and np.ptp(stamps):
         return stamps
     order = np.arange(times.size) if repeats is None else np.argsort(repeats, kind="stable")
-    steps = np.diff([times[order], values[order]])
-    is_sorted = ((steps >= 0).all(axis=1) | (steps <= 0).all(axis=1)).any()
+    steps = (np.diff(each[order]) for each in (times, values))
+    is_sorted = any((each >= 0).all() or (each <= 0).all() for each in steps)
     return None if is_sorted else np.argsort(order).astype(float)

@@ -1,13 +1,12 @@
-"""From labelled arrays to measurements: one trace for each sweep, in seconds."""
+"""From tables to measurements: one trace for each sweep, in seconds."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
-import xarray as xr
 
 from ...errors import InputError
 from ...trace import Trace
@@ -15,7 +14,7 @@ from ...units import format_quantity
 from ..limits import MAX_SWEEPS, require_at_most
 from ..measurement import Measurement, ReadOptions
 from . import calibration, labels, passes, quadratures, times
-from .columns import Column, Table, listed, tables_in
+from .columns import Column, Table, listed
 from .places import Coordinate, Place, joined
 from .points import Points
 from .signals import signals_in
@@ -31,9 +30,8 @@ class _Sweep:
     repeats: tuple[_Sweep, ...] = ()
 
 
-def measurements_from(datasets: Iterable[xr.Dataset], options: ReadOptions) -> list[Measurement]:
-    """Return every sweep in the datasets of one source, in natural order."""
-    tables = [table for each in datasets for table in tables_in(each, options.value_column)]
+def measurements_from(tables: Sequence[Table], options: ReadOptions) -> list[Measurement]:
+    """Return every sweep in the tables of one source, in natural order."""
     if not tables:
         raise InputError("There is no array of numbers to take as the values.")
     notes = [
@@ -148,7 +146,7 @@ def _complete(
     is_padded = table.lines is None or not is_only_signal
     if not is_complete.any() or (is_complete.mean() < 0.5 and not is_padded):
         raise InputError(" ".join(["Most rows cannot be read.", *notes[-1:]]))
-    return points[is_complete], tuple(notes)
+    return points[is_complete] if skipped.size else points, tuple(notes)
 
 
 def _blocks(points: Points, table: Table) -> Iterator[tuple[Points, Place]]:

@@ -1,1 +1,1 @@
-"""Readers of tables in text files and workbooks. Each returns xarray datasets."""
+"""Readers of tables in text files and workbooks. Each returns `Table`s."""

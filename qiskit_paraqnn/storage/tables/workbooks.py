@@ -5,16 +5,15 @@ from __future__ import annotations
 import io
 import warnings
 import zipfile
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 import openpyxl
-import xarray as xr
 
 from ...errors import InputError
 from ..limits import require_at_most
 from ..measurement import ReadOptions
+from ..sweeps.columns import Table
 from .text import read_lines
 
 # A workbook takes about a hundred times as long to read as the same numbers in CSV.
@@ -22,8 +21,8 @@ _MAX_UNPACKED_BYTES = 50_000_000
 _MAX_CELLS = 2_000_000
 
 
-def read_workbook(data: bytes, options: ReadOptions) -> Iterator[xr.Dataset]:
-    """Yield the tables of every sheet. Formulas give their stored values; links are not read."""
+def read_workbook(data: bytes, options: ReadOptions) -> list[Table]:
+    """Return the tables of every sheet. Formulas give their stored values; links are not read."""
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         size = sum(each.file_size for each in archive.infolist())
     require_at_most(size, _MAX_UNPACKED_BYTES, "bytes in the workbook once it is unpacked")
@@ -37,10 +36,11 @@ def read_workbook(data: bytes, options: ReadOptions) -> Iterator[xr.Dataset]:
             notes.append(f"Skipped the sheet {title!r}. {error}")
     if not found:
         raise InputError(" ".join(["No sheet has a table.", *notes]))
-    for title, dataset in found:
-        dataset = dataset.assign_coords(sheet=title) if len(found) > 1 else dataset
-        dataset.encoding["notes"] = [*dataset.encoding["notes"], *notes]
-        yield dataset
+    for title, table in found:
+        table.notes += notes
+        if len(found) > 1:
+            table.label("sheet", title)
+    return [table for _, table in found]
 
 
 def _sheets(data: bytes) -> dict[str, list[str]]:

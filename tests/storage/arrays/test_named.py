@@ -44,6 +44,13 @@ def test_one_number_gives_the_shots(one_trace):
     assert set(trace.shots) == {500}
 
 
+def test_a_sweep_that_is_padded_with_nan_keeps_its_points(measurements):
+    sweeps = np.tile(P1, (3, 1))
+    sweeps[2, 8:] = np.nan
+    *_, short = measurements(npz(delay_s=TIMES, p1=sweeps), "input.npz")
+    np.testing.assert_allclose(short.trace.values, P1[:8])
+
+
 def test_mismatched_lengths_are_named(one_trace):
     with pytest.raises(InputError, match=r"time_s \(11,\), p1 \(10,\)"):
         one_trace(npz(time_s=TIMES, p1=P1[1:]), "input.npz")
