@@ -148,7 +148,7 @@ def analyze_source(
     outcomes = with_rounds_aligned(outcomes, lambda each: _reconstruct_all(each, options, report))
     outcomes = with_histories(outcomes, options, report)
     outcomes = with_joint_fits(list(map(with_scan_findings, outcomes)), t1)
-    return _with_standard_fits(outcomes, report) if curve_fit else outcomes
+    return _with_standard_fits(outcomes, options, report) if curve_fit else outcomes
 
 
 def read_traces(
@@ -191,7 +191,9 @@ def _reconstruct_all(
     return [finished.get(each, each) for each in outcomes]
 
 
-def _with_standard_fits(outcomes: list[Outcome], report: Progress) -> list[Outcome]:
+def _with_standard_fits(
+    outcomes: list[Outcome], options: ReconstructionOptions, report: Progress
+) -> list[Outcome]:
     pending = [each for each in outcomes if each.result and not _is_of_long_scan(each)]
     # Rounds lean on references and phases that the stock analyses have no place for.
     pending = [each for each in pending if each.measurement.rounds is None]
@@ -199,10 +201,11 @@ def _with_standard_fits(outcomes: list[Outcome], report: Progress) -> list[Outco
         return outcomes
     from .standard_fit import standard_fit  # Loads Qiskit.
 
-    compared = {}
+    spread = options.executor.map if options.executor else map
+    fits, compared = spread(standard_fit, map(_trace, pending)), {}
     for done, outcome in enumerate(pending):
         report("Standard fit", done, len(pending))
-        compared[outcome] = replace(outcome, standard_fit=standard_fit(_trace(outcome)))
+        compared[outcome] = replace(outcome, standard_fit=next(fits))
     return [compared.get(each, each) for each in outcomes]
 
 

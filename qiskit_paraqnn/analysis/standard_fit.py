@@ -7,26 +7,15 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from qiskit_experiments.curve_analysis import (
-    CurveAnalysis,
-    DampedOscillationAnalysis,
-    DecayAnalysis,
-    FitOptions,
-    ScatterTable,
-)
+from qiskit_experiments.curve_analysis import CurveAnalysis, DecayAnalysis
 from qiskit_experiments.data_processing import DataProcessor
 from qiskit_experiments.framework import ExperimentData
-from qiskit_experiments.library.characterization import (
-    RamseyXYAnalysis,
-    T1Analysis,
-    T2HahnAnalysis,
-    T2RamseyAnalysis,
-)
 
 from ..kinds import EstimateNames, estimate_names
 from ..result import Estimate, rotation_error
 from ..storage.runs.records import STOCK_PHASES
 from ..trace import Trace
+from .stock_analyses import T1, Decay, Hahn, Oscillation, Quadratures, Ramsey, Train
 
 MAX_FIT_POINTS = 2000
 """Longer traces are averaged down to this many points; the stock analysis is slow per point."""
@@ -36,11 +25,11 @@ _MAX_CURVE_POINTS = 200_000
 _SAME_PHASE = 0.9999
 # The stock analysis for each stage of a kind.
 _STOCK: dict[str, tuple[type[CurveAnalysis], ...]] = {
-    "t1": (T1Analysis,),
-    "ramsey": (T2RamseyAnalysis,),
-    "hahn": (T2HahnAnalysis,),
-    "rabi": (DampedOscillationAnalysis,),
-    "drive_decay_probe": (DampedOscillationAnalysis, DecayAnalysis, DampedOscillationAnalysis),
+    "t1": (T1,),
+    "ramsey": (Ramsey,),
+    "hahn": (Hahn,),
+    "rabi": (Oscillation,),
+    "drive_decay_probe": (Oscillation, Decay, Oscillation),
 }
 
 
@@ -82,12 +71,12 @@ def standard_fit(trace: Trace) -> StandardFit:
     """
     names = estimate_names(trace.kind)
     if trace.has_quadratures and (both := _x_and_y(trace)):
-        return _fit(_QuadratureAnalysis, names[0], both)
+        return _fit(Quadratures, names[0], both)
     # The other stock models have no place for a second phase.
     points = _sweep_points(trace, np.cos(trace.phase - trace.phase[0]) > _SAME_PHASE)
     if trace.kind is None:
-        decay = _fit(DecayAnalysis, EstimateNames(names[0].decay_time), points)
-        fringes = _fit(DampedOscillationAnalysis, names[0], points)
+        decay = _fit(Decay, EstimateNames(names[0].decay_time), points)
+        fringes = _fit(Oscillation, names[0], points)
         clearly_better = fringes.reduced_chisq < 0.8 * decay.reduced_chisq
         return fringes if clearly_better or decay.curve is None else decay
     if len(trace.schedule) == len(names) > 1:
@@ -151,7 +140,7 @@ def _fit(
 ) -> StandardFit:
     names = {key: name for key, name in zip(("tau", "freq"), stage, strict=True) if name}
     try:
-        return _run_stock(_TrainAnalysis(programmed) if programmed else stock(), names, points)
+        return _run_stock(Train(programmed) if programmed else stock(), names, points)
     except Exception as error:
         reason = f"The standard fit failed: {error}"
         return StandardFit(
@@ -171,7 +160,7 @@ def _run_stock(analysis: CurveAnalysis, names: Mapping[str, str], points: _Point
         outcomes = [{"memory": [level], "shots": 1} for level in levels]
     else:
         # The echo analysis reads P(0).
-        high, low = "01" if isinstance(analysis, T2HahnAnalysis) else "10"
+        high, low = "01" if isinstance(analysis, Hahn) else "10"
         ones = np.rint(np.clip(levels, 0, 1) * points.shots).astype(int).tolist()
         shots = np.rint(points.shots).astype(int).tolist()
         outcomes = [
@@ -210,7 +199,7 @@ def _unit(parameter: str) -> str:
 
 def _expected_range(analysis: CurveAnalysis, points: _Points) -> tuple[float, float]:
     """Return the offset and scale that map the stock analysis's levels onto the values."""
-    echo = isinstance(analysis, T2HahnAnalysis)
+    echo = isinstance(analysis, Hahn)
     third = max(1, points.values.size // 3)
     rising = points.values[:third].mean() < points.values[-third:].mean()
     if points.shots is not None:
@@ -221,47 +210,3 @@ def _expected_range(analysis: CurveAnalysis, points: _Points) -> tuple[float, fl
     if rising and isinstance(analysis, DecayAnalysis):
         end, start = start, end
     return (2 * end - start, 2 * (start - end)) if echo else (end, start - end)
-
-
-class _TrainAnalysis(DampedOscillationAnalysis):
-    """The stock model, fit and verdict. Its own start values fail on a sparse, uneven sweep."""
-
-    def __init__(self, programmed: float) -> None:
-        super().__init__()
-        self._programmed = programmed
-
-    def _generate_fit_guesses(self, user_opt: FitOptions, curve_data: ScatterTable) -> FitOptions:
-        times, levels = curve_data.x, curve_data.y
-        span, base = np.ptp(times), levels.mean()
-        count = int(np.clip(4 * self._programmed * span, 101, _MAX_CURVE_POINTS))
-        frequencies = self._programmed * np.linspace(0.8, 1.2, count)
-        frequency, phase = _strongest_tone(frequencies, times, levels - base)
-        user_opt.p0.set_if_empty(amp=0.5, base=base, tau=span / 3, freq=frequency, phi=phase)
-        user_opt.bounds.set_if_empty(amp=(0, 1.5), tau=(0, np.inf))
-        return user_opt
-
-
-class _QuadratureAnalysis(RamseyXYAnalysis):
-    """The stock model, fit and verdict, started from the strongest tone for the same reason."""
-
-    def _generate_fit_guesses(self, user_opt: FitOptions, curve_data: ScatterTable) -> FitOptions:
-        x, y = (curve_data.filter(series=name) for name in STOCK_PHASES)
-        times, base = np.r_[x.x, y.x], curve_data.y.mean()
-        span, step = np.ptp(times), np.quantile(np.diff(np.unique(times)), 0.2)
-        frequencies = np.linspace(-0.5, 0.5, min(int(4 * span / step), _MAX_CURVE_POINTS)) / step
-        signal = np.r_[x.y - base, 1j * (y.y - base)]
-        frequency, phase = _strongest_tone(frequencies, times, signal)
-        user_opt.p0.set_if_empty(amp=0.5, base=base, tau=span / 3, freq=frequency, phase=phase)
-        user_opt.bounds.set_if_empty(amp=(0, 1.5), tau=(0, np.inf))
-        return user_opt
-
-
-def _strongest_tone(
-    frequencies: np.ndarray, times: np.ndarray, signal: np.ndarray
-) -> tuple[float, float]:
-    blocks = np.array_split(frequencies, 1 + frequencies.size // 1000)
-    spectrum = np.concatenate(
-        [np.exp(-1j * math.tau * np.outer(f, times)) @ signal for f in blocks]
-    )
-    peak = np.abs(spectrum).argmax()
-    return float(frequencies[peak]), float(np.angle(spectrum[peak]))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import sys
 from typing import Any
 
@@ -15,9 +16,19 @@ from .simulate import simulate
 from .train import train
 
 _INTERRUPTED = 130
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000
 
 
 class _Commands(click.Group):
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        # The libraries make many lasting objects. Searching them for garbage as they load, and
+        # again on exit, would take a fifth of a short command's time.
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+        try:
+            return super().__call__(*args, **kwargs)
+        finally:
+            gc.freeze()
+
     def invoke(self, ctx: click.Context) -> Any:
         from .console import printable, showing_warnings
 

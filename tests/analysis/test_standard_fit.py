@@ -1,10 +1,27 @@
 import numpy as np
 import pytest
 
+from benchmarks import stock
 from qiskit_paraqnn import Stage, Trace
 from qiskit_paraqnn.analysis.standard_fit import standard_fit
 
 DELAYS = np.linspace(0, 300e-6, 31)
+
+
+@pytest.mark.parametrize(("kind", "name", "turns"), [("t1", "T1", 0), ("ramsey", "T2star", 4)])
+def test_the_standard_fit_is_the_stock_one_for_repeated_and_shuffled_delays(kind, name, turns):
+    rng = np.random.default_rng(3)
+    times = rng.permutation(np.r_[DELAYS, DELAYS[::3], DELAYS[:4]])
+    shots = rng.choice([200, 1000], times.size)
+    clean = np.exp(-times / 1e-4) * np.cos(2 * np.pi * turns * times / DELAYS[-1])
+    trace = Trace(
+        times, rng.binomial(shots, (1 + clean) / 2 if turns else clean) / shots, shots, kind
+    )
+
+    ours, theirs = standard_fit(trace).estimates[name], stock.decay_time(trace)
+
+    assert (ours.value, ours.stderr) == pytest.approx((theirs.value, theirs.stderr), rel=1e-9)
+    assert ours.quality == theirs.quality == "good"
 
 
 def test_the_standard_fit_never_sees_a_reference_point():
