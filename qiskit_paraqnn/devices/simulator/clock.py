@@ -11,7 +11,7 @@ import math
 import secrets
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache
 
 import numpy as np
 from scipy.signal import lfilter
@@ -24,9 +24,12 @@ REP_DELAY = 250e-6
 # A cell is this many correlation times long, so it remembers nothing of the last but one.
 _CELL = 24
 _STEPS_PER_CORRELATION_TIME = 256
+_STEPS = _CELL * _STEPS_PER_CORRELATION_TIME
+# The circuits of a job meet the same few cells, for each qubit and process.
+_CELLS_KEPT = 512
 
-_Streams = Callable[[int], np.random.Generator]
-"""The random numbers of each cell."""
+_Streams = tuple[int, int, int]
+"""The seed, the qubit and the process. With a cell, they choose its random numbers."""
 
 
 @dataclass
@@ -68,11 +71,11 @@ class Clock:
         return shift
 
     def _streams(self, qubit: int, process: int) -> _Streams:
-        return partial(_stream, self.settle(), qubit, process)
+        return self.settle(), qubit, process
 
 
-def _stream(seed: int, qubit: int, process: int, cell: int) -> np.random.Generator:
-    return np.random.default_rng([seed, qubit, process, cell % 2**63])
+def _stream(streams: _Streams, cell: int) -> np.random.Generator:
+    return np.random.default_rng([*streams, cell % 2**63])
 
 
 def _by_cell(
@@ -92,25 +95,31 @@ def _is_on(switching: Switching, times: np.ndarray, streams: _Streams) -> np.nda
     """A two-state Markov process is one that draws its state afresh at random moments."""
     share_on = switching.time_on / (switching.time_on + switching.time_off)
 
-    def draws_in(cell: int) -> tuple[np.ndarray, np.ndarray]:
-        rng = streams(cell)
-        count = max(rng.poisson(_CELL), 1)
-        return np.sort(rng.random(count)), rng.random(count) < share_on
-
     def draw(cell: int, places: np.ndarray) -> np.ndarray:
-        moments, states = draws_in(cell)
-        return np.r_[draws_in(cell - 1)[1][-1], states][np.searchsorted(moments, places)]
+        moments, chances = _draws(streams, cell)
+        chances = np.append(_draws(streams, cell - 1)[1][-1], chances)
+        return chances[np.searchsorted(moments, places)] < share_on
 
     return _by_cell(times, share_on * switching.time_off, draw) > 0
 
 
-def _wandered(wander: Wander, times: np.ndarray, streams: _Streams) -> np.ndarray:
-    """An Ornstein-Uhlenbeck process is white noise behind a filter of one pole."""
-    steps, kept = _CELL * _STEPS_PER_CORRELATION_TIME, math.exp(-1 / _STEPS_PER_CORRELATION_TIME)
+@lru_cache(maxsize=_CELLS_KEPT)
+def _draws(streams: _Streams, cell: int) -> tuple[np.ndarray, np.ndarray]:
+    rng = _stream(streams, cell)
+    count = max(rng.poisson(_CELL), 1)
+    return np.sort(rng.random(count)), rng.random(count)
 
+
+def _wandered(wander: Wander, times: np.ndarray, streams: _Streams) -> np.ndarray:
     def draw(cell: int, places: np.ndarray) -> np.ndarray:
-        kicks = np.concatenate([streams(each).standard_normal(steps) for each in (cell - 1, cell)])
-        course = lfilter([math.sqrt(1 - kept**2)], [1, -kept], kicks)[steps - 1 :]
-        return np.interp(places * steps, np.arange(steps + 1), course)
+        return np.interp(places * _STEPS, np.arange(_STEPS + 1.0), _course(streams, cell))
 
     return wander.rms * _by_cell(times, wander.correlation_time, draw)
+
+
+@lru_cache(maxsize=_CELLS_KEPT)
+def _course(streams: _Streams, cell: int) -> np.ndarray:
+    """An Ornstein-Uhlenbeck process is white noise behind a filter of one pole."""
+    kept = math.exp(-1 / _STEPS_PER_CORRELATION_TIME)
+    kicks = [_stream(streams, each).standard_normal(_STEPS) for each in (cell - 1, cell)]
+    return lfilter([math.sqrt(1 - kept**2)], [1, -kept], np.concatenate(kicks))[_STEPS - 1 :].copy()

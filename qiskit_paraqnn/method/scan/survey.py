@@ -73,16 +73,17 @@ class _Projections:
         weighted = stack.weights * stack.values
         for layout, first in enumerate(np.unique(self.layout, return_index=True)[1]):
             x, sign = stack.x[first], stack.polarity[first]
+            basis = np.ones((grid.size, size, x.size))
             if log_time is None:
-                waves = [sign * np.exp(-x * np.exp(-grid[:, None]))]
+                basis[:, 1] = sign * np.exp(-x * np.exp(-grid[:, None]))
             else:
-                angle = grid[:, None] * x - stack.phase[first]
+                cosine, sine = _cosine_and_sine(grid, x, stack.phase[first])
                 height = sign * np.exp(-x * math.exp(-log_time))
-                waves = [height * np.cos(angle), -height * np.sin(angle)]
-            basis = np.stack([np.ones_like(waves[0]), *waves], axis=1)
+                basis[:, 1], basis[:, 2] = height * cosine, -height * sine
             self.gram[layout] = (basis * stack.weights[first]) @ basis.mT
             rows = self.layout == layout
-            self.overlap[rows] = np.tensordot(weighted[rows], basis, (1, 2))
+            overlap = weighted[rows] @ basis.reshape(-1, x.size).T
+            self.overlap[rows] = overlap.reshape(-1, grid.size, size)
         self.power = (weighted * stack.values).sum(1)
 
     def given(self, belief: _Belief) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -210,9 +211,20 @@ def _unmirrored(stack: Stack, limit: float) -> tuple[float, float]:
     is_swept = stack.polarity != 0
     x, phase = np.unique([stack.x[is_swept], stack.phase[is_swept]], axis=1)[:, :_MIRROR_POINTS]
     sums = np.linspace(-2 * limit, 2 * limit, min(int(8 * limit), priors.MOST_FREQUENCIES))
-    likeness = np.abs(np.exp(1j * (sums[:, None] * x - 2 * phase)).mean(1))
+    likeness = np.hypot(*(each.mean(1) for each in _cosine_and_sine(sums, x, 2 * phase)))
     mirrors = sums[(likeness > _MIRRORED) & (likeness == maximum_filter1d(likeness, 3))] / 2
     return mirrors[mirrors <= 0].max(initial=-limit), mirrors[mirrors > 0].min(initial=limit)
+
+
+def _cosine_and_sine(
+    frequencies: np.ndarray, x: np.ndarray, phase: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return them in single precision, which is far quicker, and enough within one turn."""
+    turns = np.outer(frequencies / math.tau, x)
+    turns -= phase / math.tau
+    turns -= np.rint(turns)
+    angles = math.tau * turns.astype(np.float32)
+    return np.cos(angles), np.sin(angles)
 
 
 def _finest_step(stack: Stack) -> float:

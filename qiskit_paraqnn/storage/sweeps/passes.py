@@ -17,6 +17,7 @@ _LEAST_EXCESS = 3.0
 _MEDIAN_EFFICIENCY = 0.37
 # A whole pass spans this share of the delays, and this share of the passes must be whole.
 _WHOLE_PASS = 0.7
+_FEWEST_PASSES = 3
 
 
 def pass_numbers(trace: Trace, clock: np.ndarray | None) -> np.ndarray:
@@ -25,6 +26,8 @@ def pass_numbers(trace: Trace, clock: np.ndarray | None) -> np.ndarray:
         stamp = np.unique(clock, return_inverse=True)[1]
         if are_whole(trace, stamp):
             return stamp + 1
+    if np.unique(trace.times).size == trace.times.size:
+        return np.ones(trace.times.size, dtype=int)
     points = pd.DataFrame({"time": trace.times, "phase": trace.phase, "sign": trace.polarity})
     if trace.acquired is not None:
         points = points.iloc[np.argsort(trace.acquired, kind="stable")]
@@ -33,10 +36,12 @@ def pass_numbers(trace: Trace, clock: np.ndarray | None) -> np.ndarray:
 
 def are_whole(trace: Trace, passes: np.ndarray) -> bool:
     """Whether the passes are each a whole sweep, and not parts of one."""
+    if np.unique(passes).size < _FEWEST_PASSES:
+        return False
     spans = pd.Series(trace.times).groupby(passes).agg(["min", "max", "nunique"])
     reach = (spans["max"] - spans["min"]) / np.ptp(trace.times)
     is_whole = (spans["nunique"] >= MIN_DISTINCT_TIMES) & (reach > _WHOLE_PASS)
-    return len(spans) > 2 and bool(is_whole.mean() > _WHOLE_PASS)
+    return bool(is_whole.mean() > _WHOLE_PASS)
 
 
 def are_repeats(trace: Trace, passes: np.ndarray) -> bool:
