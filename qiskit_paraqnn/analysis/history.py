@@ -81,9 +81,8 @@ def with_histories(
         elif _can_scan(history):
             scan = DeferredScan(partial(_scan, history, options.network))
             changed[outcome] = replace(outcome, scan=scan)
-    spread = options.executor.map if options.executor else map
     work = partial(_scan_or_cause, network=options.network)
-    scans = spread(work, [history for _, history, _ in suspects])
+    scans = options.spread(work, [history for _, history, _ in suspects])
     for done, (outcome, history, chance) in enumerate(suspects):
         report("Histories", done, len(suspects))
         changed[outcome] = _with_scan(outcome, history, chance, next(scans))

@@ -4,23 +4,33 @@ from __future__ import annotations
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..errors import InputError
 from ..method.spectrum.spectrum import Spectrum, checked_t1, noise_spectrum
-from ..method.zz.coupling import zz_coupling
+from ..method.zz.coupling import Coupling, zz_coupling
 from ..result import Estimate
 from ..trace import Trace
 from .dephasing import detuning
+from .options import ReconstructionOptions
 from .outcome import Outcome
 
 # What a coordinate that gives the neighbour's state may be called.
 _NEIGHBOURS = ("neighbour", "neighbor", "spectator")
 
-Changes = dict[Outcome, Outcome]
+
+class _Task(NamedTuple):
+    """A joint fit, which a worker can run, and how its result joins the outcomes that it is for."""
+
+    name: str
+    fit: Callable[[], Spectrum | Coupling]
+    members: list[Outcome]
+    attach: Callable[[Outcome, Any], Outcome]
 
 
 def with_implied_kind(outcome: Outcome) -> Outcome:
@@ -33,22 +43,23 @@ def with_implied_kind(outcome: Outcome) -> Outcome:
     return replace(outcome, measurement=measurement)
 
 
-def with_joint_fits(outcomes: list[Outcome], t1: float | Estimate | None) -> list[Outcome]:
+def with_joint_fits(
+    outcomes: list[Outcome], t1: float | Estimate | None, options: ReconstructionOptions
+) -> list[Outcome]:
     """Give the outcomes that belong together what they show as a whole.
 
     Args:
         t1: For spectra, in place of a good T1 of the same qubit in the same source.
     """
     t1, outcomes = checked_t1(t1), list(map(_with_detuning, outcomes))
-    changed: Changes = {}
-    for family in _families(outcomes, "pulses"):
-        changed |= _spectrum(family, _relaxations(outcomes, family[0], family[0].qubit), t1)
-    for name in _NEIGHBOURS:
-        for family in _families(outcomes, name):
-            if [each.coordinates[name] for each in family] == [0, 1]:
-                neighbour = family[0].measurement.neighbour
-                known = [] if neighbour is None else _relaxations(outcomes, family[0], neighbour)
-                changed |= _coupling(family, known)
+    tasks = [*_spectra(outcomes, t1), *_couplings(outcomes)]
+    fits = options.spread(_result_or_cause, [each.fit for each in tasks])
+    changed: dict[Outcome, Outcome] = {}
+    for (name, _, members, attach), fit in zip(tasks, fits, strict=True):
+        if isinstance(fit, str):
+            changed[members[0]] = _noted(members[0], f"No {name}: {fit}")
+        else:
+            changed |= {each: attach(each, fit) for each in members}
     return [changed.get(each, each) for each in outcomes]
 
 
@@ -59,22 +70,34 @@ def _with_detuning(outcome: Outcome) -> Outcome:
     return replace(outcome, derived={"detuning": detuning(outcome.result, osc_freq)})
 
 
-def _spectrum(family: list[Outcome], relaxations: list[Outcome], t1: Estimate | None) -> Changes:
-    counts = [each.coordinates["pulses"] for each in family]
-    try:
-        spectrum = noise_spectrum(_traces(family), counts, t1 or _t1(relaxations))
-    except InputError as error:
-        return {family[0]: _noted(family[0], f"No noise spectrum: {error}")}
-    return {each: _with_spectrum(each, spectrum) for each in (*relaxations, *family)}
+def _spectra(outcomes: list[Outcome], t1: Estimate | None) -> Iterator[_Task]:
+    for family in _families(outcomes, "pulses"):
+        relaxations = _relaxations(outcomes, family[0], family[0].qubit)
+        counts = [each.coordinates["pulses"] for each in family]
+        fit = partial(noise_spectrum, _traces(family), counts, t1 or _t1(relaxations))
+        yield _Task("noise spectrum", fit, [*family, *relaxations], _with_spectrum)
 
 
-def _coupling(pair: list[Outcome], relaxations: list[Outcome]) -> Changes:
-    is_echo = pair[0].coordinates.get("pulses") == 1
+def _couplings(outcomes: list[Outcome]) -> Iterator[_Task]:
+    for name in _NEIGHBOURS:
+        for pair in _families(outcomes, name):
+            if [each.coordinates[name] for each in pair] == [0, 1]:
+                neighbour = pair[0].measurement.neighbour
+                known = [] if neighbour is None else _relaxations(outcomes, pair[0], neighbour)
+                is_echo = pair[0].coordinates.get("pulses") == 1
+                fit = partial(zz_coupling, *_traces(pair), echo=is_echo, neighbour_t1=_t1(known))
+                yield _Task("ZZ shift", fit, pair, _with_coupling)
+
+
+def _result_or_cause(fit: Callable[[], Spectrum | Coupling]) -> Spectrum | Coupling | str:
     try:
-        coupling = zz_coupling(*_traces(pair), echo=is_echo, neighbour_t1=_t1(relaxations))
+        return fit()
     except InputError as error:
-        return {pair[0]: _noted(pair[0], f"No ZZ shift: {error}")}
-    return {each: replace(each, coupling=coupling, derived={"zz": coupling.zz}) for each in pair}
+        return str(error)
+
+
+def _with_coupling(outcome: Outcome, coupling: Coupling) -> Outcome:
+    return replace(outcome, coupling=coupling, derived={"zz": coupling.zz})
 
 
 def _with_spectrum(outcome: Outcome, spectrum: Spectrum) -> Outcome:

@@ -88,7 +88,8 @@ def analyze(
         seed: As for `reconstruct`. By default a saved run's own, or else 0.
         network: As for `reconstruct`.
         service: The QiskitRuntimeService for job ids. By default, the saved account.
-        executor: As for `reconstruct_many`.
+        executor: Spreads the traces, scans, joint fits and standard fits over processes or
+            machines; see `reconstruct_many`.
         progress: Called with the name of a step, the items done and their total.
 
     Returns:
@@ -147,7 +148,7 @@ def analyze_source(
     outcomes = with_scans(list(map(with_implied_kind, outcomes)), reading.along, options, report)
     outcomes = with_rounds_aligned(outcomes, lambda each: _reconstruct_all(each, options, report))
     outcomes = with_histories(outcomes, options, report)
-    outcomes = with_joint_fits(list(map(with_scan_findings, outcomes)), t1)
+    outcomes = with_joint_fits(list(map(with_scan_findings, outcomes)), t1, options)
     return _with_standard_fits(outcomes, options, report) if curve_fit else outcomes
 
 
@@ -201,8 +202,7 @@ def _with_standard_fits(
         return outcomes
     from .standard_fit import standard_fit  # Loads Qiskit.
 
-    spread = options.executor.map if options.executor else map
-    fits, compared = spread(standard_fit, map(_trace, pending)), {}
+    fits, compared = options.spread(standard_fit, list(map(_trace, pending))), {}
     for done, outcome in enumerate(pending):
         report("Standard fit", done, len(pending))
         compared[outcome] = replace(outcome, standard_fit=next(fits))

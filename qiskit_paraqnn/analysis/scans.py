@@ -60,9 +60,8 @@ def with_scans(
     if along and readable and not tasks:
         raise InputError(_no_axis(readable, along))
 
-    spread = options.executor.map if options.executor else map
     work = partial(_fitted, network=options.network)
-    scans = spread(work, [each.family for each in tasks], [each.sweeps for each in tasks])
+    scans = options.spread(work, [each.family for each in tasks], [each.sweeps for each in tasks])
     changed: dict[Outcome, list[Outcome]] = {}
     for done, task in enumerate(tasks):
         report("Scans", done, len(tasks))
