@@ -29,21 +29,28 @@ def is_plain_simulator(backend: BackendV2) -> bool:
 
 def simulated_noise(backend: BackendV2, qubits: Sequence[int]) -> NoiseModel | None:
     """Return a plain simulator's noise model; for a fake, one that covers only these qubits."""
-    model = backend.options.get("noise_model")
-    if model is not None or isinstance(backend, AerSimulator):
+    model = noise_before_readout(backend, qubits)
+    is_derived = model is not backend.options.get("noise_model")
+    if model is None or not is_derived or not isinstance(backend, FakeBackendV2):
         return model
-    target = backend.target
-    if "sx" in target:
-        model = noise_model_for([read_qubit(target, q, Channels(None)) for q in qubits], target.dt)
-    else:
-        # A profile has no place for the errors of other gates.
-        model = NoiseModel.from_backend(backend)
     # A fake's own `run` takes its misreadings from its properties, and not from its target.
-    properties = backend.properties() if isinstance(backend, FakeBackendV2) else None
+    properties = backend.properties()
     for qubit in qubits if properties else ():
         if readout := reported_readout(properties, qubit):
             model.add_readout_error(readout_error(readout), [qubit], warnings=False)
     return model
+
+
+def noise_before_readout(backend: BackendV2, qubits: Sequence[int]) -> NoiseModel | None:
+    """Return the same, right but for a fake's misreadings, which are slow to look up."""
+    model = backend.options.get("noise_model")
+    if model is not None or isinstance(backend, AerSimulator):
+        return model
+    target = backend.target
+    if "sx" not in target:
+        # A profile has no place for the errors of other gates.
+        return NoiseModel.from_backend(backend)
+    return noise_model_for([read_qubit(target, q, Channels(None)) for q in qubits], target.dt)
 
 
 def simulate(

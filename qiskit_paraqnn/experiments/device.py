@@ -10,7 +10,7 @@ from qiskit.providers import BackendV2
 from qiskit_experiments.framework import Options
 
 from ..devices.export import all_qubits, check_qubits, neighbour_pairs
-from ..devices.local import is_plain_simulator, simulated_noise
+from ..devices.local import is_plain_simulator, noise_before_readout
 from ..devices.stored import stored_calibration
 from ..errors import InputError
 from ..kinds import COHERENCE_KINDS
@@ -158,7 +158,7 @@ class ParaQNNDevice(SubmittingExperiment):
         """Return a simulator's noise as a run option, which spares each component deriving it."""
         if not is_plain_simulator(self.backend) or self.run_options.get("noise_model"):
             return {}
-        return {"noise_model": simulated_noise(self.backend, self.physical_qubits)}
+        return {"noise_model": noise_before_readout(self.backend, self.physical_qubits)}
 
     def _component_indices(self) -> dict[tuple[int, str], int]:
         places = [(qubit, kind) for kind, qubits in self._turns() for qubit in qubits]

@@ -14,7 +14,7 @@ from qiskit_aer.noise import NoiseModel
 from qiskit_experiments.framework import Options
 
 from ..devices.expectations import TYPICAL_PULSE_DURATION
-from ..devices.local import is_plain_simulator, simulated_noise
+from ..devices.local import is_plain_simulator, noise_before_readout
 from ..devices.simulator.channels import Channels
 from ..errors import InputError, SimulatorWarning
 from ..units import format_quantity
@@ -69,7 +69,7 @@ class DrivenExperiment(SweepExperiment):
     def _backend_noise(self) -> NoiseModel | None:
         # The error of a pulse sizes a train, and a fake holds no model until it has first run.
         if is_plain_simulator(self.backend) and "sx" in self.backend.target:
-            return simulated_noise(self.backend, self.physical_qubits)
+            return noise_before_readout(self.backend, self.physical_qubits)
         return super()._backend_noise()
 
     def _pulse(self, setting: Setting) -> tuple[str, float | None]:

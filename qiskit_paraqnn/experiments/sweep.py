@@ -18,7 +18,7 @@ from qiskit_experiments.framework import Options
 
 from ..devices.expectations import Expectations, expectations_for
 from ..devices.export import check_qubits, delay_granularity
-from ..devices.local import is_plain_simulator, simulated_noise
+from ..devices.local import is_plain_simulator, noise_before_readout
 from ..devices.simulator.channels import Channels
 from ..errors import InputError, SimulatorWarning
 from ..storage.runs.run import out_of_service_reason
@@ -141,7 +141,7 @@ class SweepExperiment(SubmittingExperiment):
         self._refuse_short_sweep(circuits)
         if is_plain_simulator(self.backend):
             model = self.run_options.get("noise_model")
-            model = model or simulated_noise(self.backend, self.physical_qubits)
+            model = model or noise_before_readout(self.backend, self.physical_qubits)
             self._warn_if_noiseless(Channels(model), circuits)
         return circuits
 

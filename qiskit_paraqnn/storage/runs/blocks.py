@@ -40,9 +40,8 @@ def blocks_if_in_order(bits: np.ndarray) -> dict[str, list[list[int]]]:
     if not bits.size:
         return {}
     packed = np.ascontiguousarray(np.packbits(bits[:, ::-1], axis=1))
-    _, ranks, counts = np.unique(
-        packed.view(f"S{packed.shape[1]}").ravel(), return_inverse=True, return_counts=True
-    )
+    outcomes = packed if packed.shape[1] == 1 else packed.view(f"S{packed.shape[1]}")
+    _, ranks, counts = np.unique(outcomes.ravel(), return_inverse=True, return_counts=True)
     steps = np.diff(ranks)
     expected = len(bits) - counts @ counts / len(bits)
     is_grouped = np.count_nonzero(steps) < min(counts.size, expected - _TELLING_CHANGES)

@@ -107,19 +107,27 @@ def bit_rows(outcomes: Sequence[Any]) -> tuple[np.ndarray, bool]:
     """Return outcomes as booleans, lowest bit first, and whether they were strings of bits."""
     first = outcomes[0]
     is_padded = isinstance(first, str) and not first.startswith("0x")
-    if is_padded:
-        # A chip's job has a million of these, so no Python code runs for each.
-        keys = ",".join(outcomes).replace(" ", "").split(",")
-    else:
-        digits = {key: f"{int(str(key), 0):b}" for key in set(outcomes)}
-        keys = list(map(digits.__getitem__, outcomes))
-    width = max(map(len, keys))
-    require_at_most(width * len(keys), MAX_ARRAY_BYTES, "bits in the outcomes of one circuit")
-    text = "".join(map(str.zfill, keys, repeat(width))).encode()
-    if not width or len(keys) != len(outcomes) or text.translate(None, b"01"):
+    # A chip's job has millions of these, so no Python code runs for each.
+    digits = {} if is_padded else {key: f"{int(str(key), 0):b}" for key in set(outcomes)}
+    joined = ",".join(outcomes if is_padded else map(digits.__getitem__, outcomes))
+    text, width = _of_one_width(joined.replace(" ", "") + ",", len(outcomes))
+    if not width or text.translate(None, b"01") != b"," * len(outcomes):
         example = max(map(str, outcomes), key=lambda key: bool(key.strip("01 ")))
         raise InputError(f"The outcomes are not strings of bits: got {example[:40]!r}.")
-    return np.frombuffer(text, dtype=np.uint8).reshape(-1, width)[:, ::-1] == ord("1"), is_padded
+    rows = np.frombuffer(text, dtype=np.uint8).reshape(-1, width + 1)
+    return rows[:, -2::-1] == ord("1"), is_padded
+
+
+def _of_one_width(joined: str, count: int) -> tuple[bytes, int]:
+    """Pad keys that each end in a comma with zeros, and return them with their width."""
+    width = joined.index(",")
+    is_even = len(joined) == count * (width + 1) and joined[width :: width + 1] == "," * count
+    keys = [] if is_even else joined.split(",")[:-1]
+    width = max(map(len, keys), default=width)
+    size = width * max(count, len(keys))
+    require_at_most(size, MAX_ARRAY_BYTES, "bits in the outcomes of one circuit")
+    padded = joined if is_even else ",".join(map(str.zfill, keys, repeat(width))) + ","
+    return padded.encode(), width
 
 
 def identity(record: Record) -> str:
