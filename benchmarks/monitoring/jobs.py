@@ -16,6 +16,8 @@ from qiskit_paraqnn import Outcome, ParaQNNDevice, Run, analyze, backend_from_pr
 from qiskit_paraqnn.experiments import EXPERIMENTS
 from qiskit_paraqnn.storage.jobs.results import essential_records
 
+from ..scans.hardships import exponential
+
 SHOTS = 1024
 RUNS_PER_CHIP = 25
 PROGRESS = (np.arange(SHOTS) + 0.5) / SHOTS
@@ -45,6 +47,11 @@ def ramp(size: float) -> Course:
     return lambda rng: size * PROGRESS
 
 
+def rippling(u: np.ndarray) -> np.ndarray:
+    """A coherent exchange with a defect, on top of the decay."""
+    return np.exp(-u) * (0.85 + 0.15 * np.cos(math.tau * 1.6 * u))
+
+
 class Case(NamedTuple):
     """A qubit's course through a job.
 
@@ -52,6 +59,8 @@ class Case(NamedTuple):
         decay: The relative change of the decay time.
         detuning: Hertz.
         misreading: What is added to the chance of a wrong reading.
+        envelope: What is left of the signal, against the delay over the decay time.
+        ruined: The chance that a circuit reads a random level throughout the job.
         share: How many jobs to run, in units of `--runs`. False alarms need many, and the scans
             of fringes are slow.
     """
@@ -61,6 +70,8 @@ class Case(NamedTuple):
     detuning: Course = still
     misreading: Course = still
     share: float = 0.5
+    envelope: Callable[[np.ndarray], np.ndarray] = exponential
+    ruined: float = 0.0
 
 
 CASES = {
@@ -74,6 +85,8 @@ CASES = {
     "T1 switches 6 times, by a factor 2.7": Case("t1", switching(-0.625, 6)),
     "T1 switches 40 times, by a factor 2.7": Case("t1", switching(-0.625, 40)),
     "T1 switches 200 times, by a factor 2.7": Case("t1", switching(-0.625, 200)),
+    "T1 halves midway, with a ripple": Case("t1", step(-0.5), envelope=rippling),
+    "T1 halves midway, with 5% of circuits ruined": Case("t1", step(-0.5), ruined=0.05),
     "T2 is steady": Case("hahn", share=2),
     "T2 falls by 25% midway": Case("hahn", step(-0.25)),
     "The frequency is steady": Case("ramsey", share=2),
@@ -100,7 +113,7 @@ def job(case: Case, rng: np.random.Generator) -> tuple[list[dict], dict[str, np.
         for name in ("polarity", "phase", "osc_freq")
     )
     decay_time = STATED[case.kind] * rng.uniform(0.8, 1.2) * (1 + case.decay(rng))
-    kept = np.exp(-delays / decay_time)
+    kept = case.envelope(delays / decay_time)
     if case.kind == "t1":
         truth, excited = {"T1": decay_time}, THERMAL + (polarity - THERMAL) * kept
     elif case.kind == "hahn":
@@ -110,6 +123,9 @@ def job(case: Case, rng: np.random.Generator) -> tuple[list[dict], dict[str, np.
         truth = {"Frequency": frequency, "T2star": decay_time}
         excited = (1 + kept * np.cos(math.tau * frequency * delays - phase)) / 2
     up, down = P1_GIVEN_0 + case.misreading(rng) / 2, P0_GIVEN_1 + case.misreading(rng)
+    if case.ruined:
+        is_ruined = rng.random(delays.shape) < case.ruined
+        excited = np.where(is_ruined, rng.random(delays.shape), excited)
     bits = rng.random(excited.shape) < up + (1 - up - down) * excited
     records = [
         {

@@ -134,6 +134,30 @@ def _drifting_within(rng: np.random.Generator) -> Case:
     return Case([Trace(times, each, kind="t1") for each in values], np.arange(200.0), steady())
 
 
+def _pink_gain(rng: np.random.Generator) -> Case:
+    """A gain with a 1/f spectrum, which moves within sweeps as much as between them."""
+    times, count = np.linspace(0, 4 * T1, 21), 150
+    sizes = np.arange(1, count * 21 // 2 + 1) ** -0.5
+    drift = np.fft.irfft(np.append(0, sizes * np.exp(1j * math.tau * rng.random(sizes.size))))
+    gain = 1 + 0.04 * (drift / drift.std()).reshape(count, 21)
+    values = rng.normal(gain * (0.3 + np.exp(-times / T1)), 0.01)
+    return Case([Trace(times, e, kind="t1") for e in values], np.arange(150.0), steady(count))
+
+
+def _ruined_circuit(rng: np.random.Generator) -> Case:
+    """One early delay that reads too low in every sweep."""
+    contrast = np.where(np.arange(21) == rng.integers(1, 6), 0.7, 0.9)
+    return decays(rng, switching(rng), contrast=contrast)
+
+
+def _caught_switching(rng: np.random.Generator) -> Case:
+    """Shots that are interleaved, so that a sweep with a jump in it mixes both decays."""
+    times, moments = np.linspace(0, 4 * T1, 21), np.arange(0, 32, 1 / 32)
+    t1 = T1 * 0.4 ** (np.searchsorted(np.sort(rng.uniform(0, 32, 8)), moments) % 2).reshape(32, 32)
+    chances = 0.04 + 0.9 * np.exp(-times / t1[..., None]).mean(1)
+    return _counted(rng, times, chances, 200, "t1", np.exp(np.log(t1).mean(1)))
+
+
 def _changing_shape(rng: np.random.Generator) -> Case:
     stretch = 1 - 0.35 * telegraph(rng, 200)[:, None]
     return decays(rng, steady(), 400, lambda u: np.exp(-(u**stretch)))
@@ -200,6 +224,9 @@ HARDSHIPS: dict[str, Callable[[np.random.Generator], Case]] = {
     "Volts with a jumping readout, switching": lambda r: _raw(r, switching(r)),
     "Changing amplifier and noise, steady": _amplified,
     "Drift within each sweep, steady": _drifting_within,
+    "A 1/f gain, steady": _pink_gain,
+    "A ruined circuit, switching": _ruined_circuit,
+    "Jumps within sweeps": _caught_switching,
     "3% outliers, steady": _with_outliers,
     "Excess noise, steady": _with_excess,
     "A fifth of the sweeps blank": lambda r: decays(

@@ -80,7 +80,7 @@ def with_histories(
             suspects.append((outcome, history, chance))
         elif _can_scan(history):
             scan = DeferredScan(partial(_scan, history, options.network))
-            changed[outcome] = replace(outcome, scan=scan)
+            changed[outcome] = replace(outcome, scan=scan, history=scan)
     work = partial(_scan_or_cause, network=options.network)
     scans = options.spread(work, [history for _, history, _ in suspects])
     for done, (outcome, history, chance) in enumerate(suspects):
@@ -119,7 +119,8 @@ def _with_scan(outcome: Outcome, history: History, chance: float, scan: Scan | s
         notes = (*outcome.notes, f"No history: {scan}")
         outcome = replace(outcome, measurement=replace(outcome.measurement, notes=notes))
         return replace(outcome, result=_if_unsteady(pooled, chance))
-    return replace(outcome, result=_heeding(scan, history, pooled, chance), scan=scan)
+    result = _heeding(scan, history, pooled, chance)
+    return replace(outcome, result=result, scan=scan, history=scan)
 
 
 def _heeding(scan: Scan, history: History, pooled: Reconstruction, chance: float) -> Reconstruction:
@@ -135,12 +136,37 @@ def _heeding(scan: Scan, history: History, pooled: Reconstruction, chance: float
     moving = list(dict.fromkeys(e.details["estimate"] for e in changes if "estimate" in e.details))
     if not moving:
         drifts = [each for each in changes if each.name == "drifting readout"]
-        seen = scan.findings if history.is_monitored else drifts
+        seen = [_restated(e, pooled) for e in scan.findings] if history.is_monitored else drifts
         result = replace(pooled, findings=(*pooled.findings, *seen))
-        is_explained = drifts or (scan.estimates[scan.tracked].quality == "good").all()
-        return result if is_explained else _if_unsteady(result, chance)
+        if drifts or (scan.estimates[scan.tracked].quality == "good").all():
+            return result
+        if chance <= _UNSTEADY_BELOW:
+            result = _with_estimates(result, dict.fromkeys(scan.estimates), scan, history)
+        return _if_unsteady(result, chance)
 
     averages = {name: _average(scan, name, history, pooled) for name in scan.estimates}
+    span = "the rounds" if history.is_monitored else "the job"
+    moves = [_moved(scan, name, span, is_averaged=bool(averages[name])) for name in moving]
+    explained = _MISREAD_AS_WITHIN_A_SWEEP + _SIGNS_OF_MIXING * any(map(_bends_the_mean, moves))
+    kept = [each for each in pooled.findings if each.name not in explained]
+    result = replace(pooled, findings=(*moves, *changes, *kept))
+    return _with_estimates(result, averages, scan, history)
+
+
+def _restated(finding: Finding, pooled: Reconstruction) -> Finding:
+    """Say that a qubit is steady without the scan's value, since the estimate is of all shots."""
+    if finding.name != "steady" or not (whole := pooled.estimates.get(finding.details["estimate"])):
+        return finding
+    details = finding.details | {"value": whole.value, "stderr": whole.stderr}
+    return Finding(
+        f"steady: {details['estimate']} shows no clear change over the rounds", **details
+    )
+
+
+def _with_estimates(
+    pooled: Reconstruction, averages: dict[str, Estimate | None], scan: Scan, history: History
+) -> Reconstruction:
+    """Put the averages in place of the mean signal's estimates, and doubt those that have none."""
     estimates = pooled.estimates | {
         name: each or _doubted(pooled.estimates[name], scan.estimates[name], history)
         for name, each in averages.items()
@@ -149,11 +175,7 @@ def _heeding(scan: Scan, history: History, pooled: Reconstruction, chance: float
     if "rotation_error" in estimates:
         stage = pooled.trace.schedule[0]
         estimates["rotation_error"] = rotation_error(estimates["rabi_frequency"], stage)
-    span = "the rounds" if history.is_monitored else "the job"
-    moves = [_moved(scan, name, span, is_averaged=bool(averages[name])) for name in moving]
-    explained = _MISREAD_AS_WITHIN_A_SWEEP + _SIGNS_OF_MIXING * any(map(_bends_the_mean, moves))
-    kept = [each for each in pooled.findings if each.name not in explained]
-    result = replace(pooled, estimates=estimates, findings=(*moves, *changes, *kept))
+    result = replace(pooled, estimates=estimates)
     return result if result.reasons else replace(result, next_sweep=None)
 
 
@@ -175,7 +197,8 @@ def _average(scan: Scan, name: str, history: History, pooled: Reconstruction) ->
     if whole and whole.quality == "good":
         own = np.linalg.norm(weights * scan.unsmoothed[name].stderr[is_known])
         scale = value / whole.value if series.unit == "s" else 1.0
-        stderr = float(np.fmin(stderr, math.hypot(own, whole.stderr * scale)))
+        shape = weights @ np.broadcast_to(series.shape_stderr, is_known.shape)[is_known]
+        stderr = float(np.fmin(stderr, math.hypot(own, max(whole.stderr * scale, shape))))
     if series.unit != "s":
         return Estimate(value, stderr, series.unit)
     if not history.is_monitored:

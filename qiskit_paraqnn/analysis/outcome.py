@@ -44,7 +44,9 @@ class Outcome:
         scan_index: Which trace of `scan` this is; None where the scan lies within this trace.
         is_from_scan: Whether `result` is what the whole scan sees, and not the trace by itself.
         scan: What the qubit did along a clock or a parameter, on every outcome that went into it.
-            For a job it is the history within the job, which is fitted when it is first read.
+            Where there is none across sweeps or runs, it is the `history`.
+        history: The scan within its job, or of its monitor's rounds. That of a steady job is fitted
+            when it is first read.
     """
 
     source: str
@@ -61,6 +63,7 @@ class Outcome:
     scan: Scan | None = field(default=None, repr=False)
     scan_index: int | None = field(default=None, repr=False)
     is_from_scan: bool = field(default=False, repr=False)
+    history: Scan | None = field(default=None, repr=False)
 
     @property
     def qubit(self) -> int | None:
@@ -118,10 +121,10 @@ class Outcome:
 
     @property
     def notable_history(self) -> Scan | None:
-        """The `scan` of a monitored qubit, or of one that moved during its job."""
+        """The `history` of a monitored qubit, or of one that moved during its job."""
         history, findings = self.measurement.history, self.result.findings if self.result else ()
         is_notable = history and (history.is_monitored or "moved" in (e.name for e in findings))
-        return self.scan if is_notable else None
+        return self.history if is_notable else None
 
     @property
     def label(self) -> str:
@@ -150,14 +153,15 @@ class Outcome:
             document["part"] = self.measurement.part
         if self.coordinates:
             document["coordinates"] = self.coordinates
-        if self.run is None and self.scan:
+        if self.scan and self.scan is not self.history:
             # Each of 10,000 sweeps cannot hold the whole scan, so only the first does.
             whole = self.scan.summary() if self.scan_index else self.scan.to_dict()
             document["scan"] = whole | {"index": self.scan_index}
         if self.spectrum:
             document["spectrum"] = self.spectrum.to_dict()
         if (scan := self.notable_history) and (history := self.measurement.history):
-            document["scan"] = scan.to_dict() | {"start": history.start}
+            key = "history" if "scan" in document else "scan"
+            document[key] = scan.to_dict() | {"start": history.start}
         fit = self.standard_fit.estimates if self.standard_fit else {}
         return {
             **document,

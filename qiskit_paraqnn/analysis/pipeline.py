@@ -24,7 +24,7 @@ from .joint import with_implied_kind, with_joint_fits
 from .options import ReconstructionOptions
 from .outcome import Outcome
 from .rounds import with_rounds_aligned
-from .scans import with_scan_findings, with_scans
+from .scans import with_scan_findings, with_scans, with_scans_of_runs
 from .sources import JobIds, expand, read
 
 Progress = Callable[[str, int, int], None]
@@ -149,6 +149,7 @@ def analyze_source(
     outcomes = with_rounds_aligned(outcomes, lambda each: _reconstruct_all(each, options, report))
     outcomes = with_histories(outcomes, options, report)
     outcomes = with_joint_fits(list(map(with_scan_findings, outcomes)), t1, options)
+    outcomes = with_scans_of_runs(outcomes, reading.along, options, report)
     return _with_standard_fits(outcomes, options, report) if curve_fit else outcomes
 
 

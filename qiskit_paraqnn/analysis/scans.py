@@ -1,4 +1,4 @@
-"""Sweeps from tables, arrays and folders that lie along a clock or a parameter, fitted as scans."""
+"""Sweeps and runs that lie along a clock or a parameter, fitted as scans."""
 
 from __future__ import annotations
 
@@ -12,6 +12,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from ..errors import InputError
+from ..kinds import COHERENCE_KINDS
 from ..method.network.network import Network
 from ..method.scan.scan import Scan, reconstruct_scan
 from ..result import Reconstruction
@@ -20,6 +21,7 @@ from ..storage.sweeps.places import Coordinate, Place, joined, numbered
 from .axes import CLOCK, Family, families, is_called, is_identity, is_known
 from .options import ReconstructionOptions
 from .outcome import Outcome
+from .run_series import in_one_frame, timed_sweeps
 
 # A trace that a scan turns down for one of these may yet be explained by itself.
 _OWN_FIT_MAY_HELP = {"misfit", "no_oscillation"}
@@ -59,7 +61,39 @@ def with_scans(
     tasks += (task for each in readable if each not in taken for task in _of_repeats(each, along))
     if along and readable and not tasks:
         raise InputError(_no_axis(readable, along))
+    return _carried_out(tasks, outcomes, along, options, report)
 
+
+def with_scans_of_runs(
+    outcomes: list[Outcome],
+    along: str | Literal[False] | None,
+    options: ReconstructionOptions,
+    report: Callable[[str, int, int], None],
+) -> list[Outcome]:
+    """Join the runs of one backend, qubit and kind into a scan. Each keeps its own result."""
+    if along is False or not isinstance(options.network, Network | None):
+        return outcomes
+    groups = defaultdict(list)
+    for each in outcomes:
+        is_one_sweep = each.run and not each.run.is_monitored and not each.is_joint
+        if is_one_sweep and each.result and each.backend and each.kind in COHERENCE_KINDS:
+            groups[each.backend, each.qubit, each.kind, each.measurement.part].append(each)
+    tasks = []
+    for group in groups.values():
+        stems = numbered([splitext(each.source)[0] for each in group], "file", is_known)
+        timed = zip(stems, _places(timed_sweeps(group)), strict=True)
+        for task in _tasks(group, [named | own for (_, named), own in timed], along):
+            tasks.append(task._replace(sweeps=in_one_frame(task.sweeps), is_across_files=True))
+    return _carried_out(tasks, outcomes, None, options, report)
+
+
+def _carried_out(
+    tasks: Sequence[_Task],
+    outcomes: list[Outcome],
+    along: str | None,
+    options: ReconstructionOptions,
+    report: Callable[[str, int, int], None],
+) -> list[Outcome]:
     work = partial(_fitted, network=options.network)
     scans = options.spread(work, [each.family for each in tasks], [each.sweeps for each in tasks])
     changed: dict[Outcome, list[Outcome]] = {}
@@ -183,9 +217,13 @@ def _attached(task: _Task, scan: Scan | str, along: str | None) -> dict[Outcome,
 
     def member(outcome: Outcome, index: int, *notes: str) -> Outcome:
         sweep = replace(task.sweeps[index], notes=(*outcome.notes, *notes))
+        if outcome.run:
+            sweep = replace(sweep, trace=outcome.measurement.trace)
         result = _result(scan, index) if speaks_for_all else None
         marks: dict[str, Any] = {"scan_index": index, "is_from_scan": result is not None}
-        return replace(outcome, measurement=sweep, result=result, scan=scan, **marks)
+        return replace(
+            outcome, measurement=sweep, result=result or outcome.result, scan=scan, **marks
+        )
 
     if len(task.outcomes) > 1:
         return {each: [member(each, index)] for index, each in enumerate(task.outcomes)}

@@ -64,6 +64,26 @@ def test_switching_faster_than_the_blocks_widens_the_error_bar():
     assert t1.value == pytest.approx(truth["T1"].mean(), abs=2.5 * t1.stderr)
 
 
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("spoiler", ["a ripple", "5% of circuits ruined"])
+def test_what_spoils_every_block_alike_does_not_bias_the_average(spoiler, seed):
+    outcome, truth = analyzed(f"T1 halves midway, with {spoiler}", seed)
+
+    t1 = outcome.estimates["T1"]
+    assert t1.quality == "good"
+    assert t1.value == pytest.approx(truth["T1"].mean(), abs=min(3 * t1.stderr, 0.1 * t1.value))
+
+
+def test_a_beat_is_not_taken_for_decay_when_the_frequency_jumps():
+    beating = Case("ramsey", detuning=step(6e3), envelope=lambda u: np.exp(-u) * np.cos(2.7 * u))
+
+    outcome, truth = analyzed(beating)
+
+    t2star = outcome.estimates["T2star"]
+    assert t2star.quality == "bad" or abs(t2star.value - truth["T2star"].mean()) < 3 * t2star.stderr
+    assert "switching" not in findings(outcome)
+
+
 @pytest.mark.parametrize("factor", [1 / 40, 10])
 def test_a_t1_that_leaves_the_sweep_has_no_good_average(factor):
     outcome, truth = analyzed(Case("t1", step(factor - 1)))

@@ -56,17 +56,16 @@ class ScanView:
 
     @property
     def is_notable(self) -> bool:
-        """Of a monitor's many qubits, those that held still have only their line in the table."""
-        (first, *_), seen = self.outcomes, {each.name for each in self.scan.findings}
-        return (
-            first.run is None
-            or len(first.run.experiment.get("components", ())) <= 1
-            or seen != {"steady"}
-        )
+        """Of a run's many qubits, those that held still have only their line in the table."""
+        run = self.outcomes[0].run
+        is_alone = run is None or len(run.experiment.get("components", ())) <= 1
+        return is_alone or {each.name for each in self.scan.findings} != {"steady"}
 
     def show(self, console: Console) -> None:
         """Print each sweep of a short scan or the range of a long one, and then what was seen."""
         scan, first = self.scan, self.outcomes[0]
+        if scan is first.history and not (scan.reasons or self._has_moved):
+            return  # The outcome has shown the one value that there is.
         about = [*self.subject, first.kind, f"{len(scan.traces):,} sweeps along {scan.name}"]
         print_line(
             console, f"{self.source}: {', '.join(dict.fromkeys(filter(None, about)))}", "bold"
@@ -75,7 +74,7 @@ class ScanView:
         is_short = is_shown and len(scan.traces) <= _MOST_ROWS
         (self._show_sweeps if is_short else self._show_ranges)(console)
         # A monitor's outcome has shown them already.
-        for finding in scan.findings if first.run is None else ():
+        for finding in scan.findings if scan is not first.history else ():
             print_line(console, f"Seen: {finding}")
         self._show_jumps(console)
         reasons = Counter(
@@ -101,7 +100,8 @@ class ScanView:
     def export(self, path: Path) -> None:
         """Write a row of CSV for each sweep: its position, and what the scan found there."""
         table, first = self.scan.to_dataframe(), self.outcomes[0]
-        if first.run and not first.run.is_simulated and (history := first.measurement.history):
+        history = first.measurement.history if self.scan is first.history else None
+        if first.run and not first.run.is_simulated and history:
             dates = (
                 datetime.fromtimestamp((history.start or 0) + each, UTC) for each in self.scan.along
             )
@@ -121,6 +121,10 @@ class ScanView:
             columns = (table[n].tolist() if n in table else [usual.get(n)] * size for n in names)
             rows += zip([position] * size, *columns, strict=True)
         write_csv(path, rows)
+
+    @property
+    def _has_moved(self) -> bool:
+        return any(e.name != "steady" and "estimate" in e.details for e in self.scan.findings)
 
     @property
     def _axis_header(self) -> str:
@@ -167,10 +171,10 @@ class ScanView:
 
 
 def scan_views(outcomes: Sequence[Outcome]) -> list[ScanView]:
-    """Return each scan of a table, an array, a folder or a monitor once."""
+    """Return each scan of a table, an array, a folder, several runs or a monitor once."""
     members = defaultdict(list)
     for each in outcomes:
-        if each.scan and (each.run is None or each.run.is_monitored):
+        if each.scan and (each.scan is not each.history or (each.run and each.run.is_monitored)):
             members[each.scan].append(each)
     return [ScanView(scan, own) for scan, own in members.items()]
 

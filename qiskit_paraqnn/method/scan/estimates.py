@@ -10,8 +10,10 @@ from scipy.special import chdtri
 
 from ...kinds import estimate_names
 from ...result import Reason
+from ..network.network import Network
 from ..priors import DOUBT, LONGEST_TIME, LOOSEST_FREQUENCY, LOOSEST_TIME, MOST_OUTLIERS
 from . import priors
+from .cross_check import OTHER_CURVE, Correction, corrections
 from .curve import PEDESTAL
 from .fit import BLANK
 from .posterior import Posterior
@@ -22,11 +24,6 @@ from .survey import duration
 
 NO_SIGNAL = Reason(
     "This trace shows no signal: check the pulses and the readout at its position.", "no_signal"
-)
-_OTHER_CURVE = Reason(
-    "The traces share a pattern that is not one decay or one tone, such as beating: check `kind`, "
-    "or reconstruct each trace by itself.",
-    "misfit",
 )
 _ODD_TRACE = Reason(
     "This trace does not follow the shape of the others: reconstruct it by itself.", "misfit"
@@ -57,12 +54,14 @@ class Quantity(NamedTuple):
     name: str
     channel: int
     stack: Stack
+    correction: Correction
 
     @property
     def unit(self) -> str:
         return "s" if self.channel == LOG_TIME else "Hz"
 
     def value(self, channel: np.ndarray) -> np.ndarray:
+        channel = channel + self.correction.shift
         if self.channel == LOG_TIME:
             return self.stack.span * np.exp(channel)
         return (channel if self.stack.is_signed else np.abs(channel)) * self.slope(channel)
@@ -73,12 +72,24 @@ class Quantity(NamedTuple):
             return self.value(channel)
         return np.full(np.shape(channel), 1 / (math.tau * self.stack.span))
 
+    def error(self, channel: np.ndarray, error: np.ndarray) -> np.ndarray:
+        """Return the error of the channel, with what the cross-check adds."""
+        shift, doubt, centre, _ = self.correction
+        # A curve that misreads one decay time may misread a distant one by quite another share.
+        distance = np.abs(channel - centre).clip(max=1) * (self.channel == LOG_TIME)
+        return np.sqrt(error**2 + doubt**2 + (shift * distance) ** 2)
 
-def quantities(posterior: Posterior, kind: str | None) -> list[Quantity]:
+
+def quantities(posterior: Posterior, kind: str | None, network: Network) -> list[Quantity]:
     """Return what is reported. The last is the tracked channel."""
     problem, names = posterior.best.fit.problem, estimate_names(kind)[0]
+    checked = corrections(posterior, kind, network) if posterior.has_signal else {}
     named = zip(names, range(LOG_TIME, problem.tracked + 1), strict=False)
-    return [Quantity(name, channel, problem.stack) for name, channel in named if name]
+    return [
+        Quantity(name, channel, problem.stack, checked.get(channel, Correction()))
+        for name, channel in named
+        if name
+    ]
 
 
 def estimate(
@@ -90,19 +101,21 @@ def estimate(
         doubt: The survey's probability that a trace has quite another frequency.
     """
     mean, errors = posterior.moments[0], posterior.errors
-    own, error = mean[:, quantity.channel], errors[:, quantity.channel]
+    own = mean[:, quantity.channel]
+    error = quantity.error(own, errors[:, quantity.channel])
     if is_magnitude and quantity.channel == LOG_TIME:
         error = np.hypot(error, priors.MAGNITUDE_ERROR)
     blanks = is_blank(posterior)
-    tests = [*_fit_tests(posterior, doubt), *_range_tests(posterior, quantity, error)]
+    shared = [(each, np.array(True)) for each in quantity.correction.reasons]
+    tests = [*_fit_tests(posterior, doubt), *shared, *_range_tests(posterior, quantity, error)]
     reasons: list[tuple[str, ...]] = [(NO_SIGNAL,) if each else () for each in blanks]
     for reason, holds in tests:
         for index in np.flatnonzero(holds & ~blanks):
             reasons[index] = reasons[index] or (reason,)
     own = np.where(blanks, np.nan, own)
-    return Series(
-        quantity.value(own), quantity.slope(own) * error + 0 * own, quantity.unit, reasons
-    )
+    slope = quantity.slope(own) + 0 * own
+    common = slope * quantity.error(own, 0 * own)
+    return Series(quantity.value(own), slope * error, quantity.unit, reasons, common)
 
 
 def unsmoothed(posterior: Posterior, quantity: Quantity, smoothed: Series) -> Series:
@@ -141,7 +154,7 @@ def _fit_tests(posterior: Posterior, doubt: np.ndarray) -> list[tuple[Reason, np
     counts = fit.problem.stack.counts
     limit = np.maximum(chdtri(counts, priors.FALSE_MISFITS), _ODD_VARIANCE * counts)
     is_odd = (match.deviance > limit) | ((match.trust < 0.5).sum(1) > MOST_OUTLIERS * counts)
-    tests = [(_OTHER_CURVE, np.array(posterior.shared_misfit[1] > priors.WORST_MISFIT))]
+    tests = [(OTHER_CURVE, np.array(posterior.shared_misfit[1] > priors.WORST_MISFIT))]
     if fit.problem.tracked == FREQUENCY:
         periods = np.abs(mean[:, FREQUENCY]) * duration(np.median(mean[:, LOG_TIME])) / math.tau
         is_slow = np.quantile(periods, 0.9) < priors.FEWEST_SHARED_PERIODS

@@ -48,9 +48,9 @@ def findings(
         found.append(_wandering(posterior, tracked, axis, is_alone=not found))
     if not found:
         found.append(_steady(posterior, tracked, still))
-    walks = fit.setting.walks
-    found += [_wandering(posterior, each, axis) for each in others if walks[each.channel]]
-    if walks[STRETCH]:
+    moving = [each for each in fit.setting.moving if not _may_be_noise(posterior, each)]
+    found += [_wandering(posterior, each, axis) for each in others if each.channel in moving]
+    if STRETCH in moving:
         low, high = np.exp(np.quantile(posterior.moments[0][:, STRETCH], [0, 1])).tolist()
         found.append(
             Finding(
@@ -65,15 +65,16 @@ def _may_be_noise(posterior: Posterior, channel: int) -> bool:
     """Whether a channel only scatters, as little as a drift of another colour could make it."""
     fit = posterior.best.fit
     walk = fit.setting.walks[channel]
-    if not fit.noise.drift or not walk or walk.length(fit.problem.stack.gaps) > priors.PAUSE:
+    if not fit.noise.drift or not walk or not walk.is_quick(fit.problem.stack.gaps):
         return False
-    return bool(walk.size < np.median(posterior.alone(channel)[1]))
+    return bool(walk.size < priors.DRIFT_SCATTER * np.median(posterior.alone(channel)[1]))
 
 
 def _steady(posterior: Posterior, quantity: Quantity, probability: float) -> Finding:
     middle = np.median(posterior.moments[0][:, quantity.channel])
     value = float(quantity.value(middle))
-    stderr = float(quantity.slope(middle) * np.median(posterior.errors[:, quantity.channel]))
+    error = quantity.error(middle, np.median(posterior.errors[:, quantity.channel]))
+    stderr = float(quantity.slope(middle) * error)
     verb = "stays at" if probability > 0.5 else "shows no clear change from"
     return Finding(
         f"steady: {quantity.name} {verb} {format_quantity(value, quantity.unit, stderr)}",
@@ -247,7 +248,7 @@ def _noise(posterior: Posterior) -> Iterator[Finding]:
         yield Finding(f"no signal: in {blanks} of {len(fit.channels)} traces", count=blanks)
     if drift := fit.noise.drift:
         yield Finding(
-            f"correlated noise: the offset moves within each sweep, by about {drift:.1g} times "
+            f"correlated noise: the readout moves within each sweep, by about {drift:.1g} times "
             f"the noise of a point",
             size=drift,
         )

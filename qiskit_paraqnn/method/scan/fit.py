@@ -136,6 +136,19 @@ class Fit:
         return self.values[np.arange(best.size), best]
 
     @property
+    def is_midway(self) -> np.ndarray:
+        """Which traces lie in a jump: between different levels, in place and by their own value."""
+        is_held = self.chances.argmax(1) < self.levels.size
+        held, at = np.flatnonzero(is_held), np.arange(is_held.size)
+        if self.levels.size == 1 or not held.size:
+            return np.zeros(at.size, dtype=bool)
+        before = held[(np.searchsorted(held, at) - 1).clip(0)]
+        after = held[np.searchsorted(held, at, "right").clip(max=held.size - 1)]
+        level = self.levels[self.chances[:, :STRAY].argmax(1)]
+        own = self.strays - self.channels[:, self.problem.tracked]
+        return (own - level[before]) * (own - level[after]) < 0
+
+    @property
     def likeliest(self) -> np.ndarray:
         """The channels of each trace under its likeliest reading."""
         channels = self.channels.copy()
@@ -190,10 +203,15 @@ def reread(fit: Fit) -> Fit:
     scores[:, STRAY] -= (distance**2 / slack + np.log(slack * curvature)) / 2
 
     expected = np.array([priors.EXPECTED_STRAYS, priors.EXPECTED_BLANKS])
-    counts = np.maximum(fit.chances[:, STRAY:].sum(0) - 1, 0) + expected
-    shares = np.minimum(counts / (len(stack) + 1), [priors.MOST_STRAYS, 1 - 2 * priors.MOST_STRAYS])
+    is_midway = fit.is_midway
+    counts = np.maximum(fit.chances[~is_midway, STRAY:].sum(0) - 1, 0) + expected
+    most = np.array([priors.MOST_STRAYS, 1 - 2 * priors.MOST_STRAYS])
+    shares = np.tile(np.minimum(counts / (len(stack) + 1), most), (len(stack), 1))
+    # A jump that falls within a trace leaves it in between, so that strays are common there.
+    midway = (fit.chances[is_midway, STRAY].sum() + priors.EXPECTED_STRAYS) / (is_midway.sum() + 1)
+    shares[is_midway, 0] = np.maximum(shares[is_midway, 0], midway * (1 - shares[is_midway, 1]))
     odd = scores[:, STRAY:] + np.log(shares)
-    regular = scores[:, :STRAY] + math.log1p(-shares.sum())
+    regular = scores[:, :STRAY] + np.log1p(-shares.sum(1, keepdims=True))
     either = np.logaddexp(regular, logsumexp(odd, axis=1, keepdims=True))
     chain = Chain.fitted(fit.chances[:, :STRAY], fit.visits, stack.gaps)
     states, visits, evidence = smooth(chain, either, stack.gaps)

@@ -49,8 +49,10 @@ class Stretch(NamedTuple):
 
 
 def stretches(posterior: Posterior) -> list[Stretch]:
-    """Return them in order, without the traces that show no signal."""
-    fit, traces = posterior.best.fit, np.flatnonzero(~is_blank(posterior))
+    """Return them in order, without the traces that show no signal or that hold a jump."""
+    fit = posterior.best.fit
+    holds_jump = fit.is_midway & (fit.chances.argmax(1) == fit.levels.size)
+    traces = np.flatnonzero(~is_blank(posterior) & ~holds_jump)
     readings = fit.chances[traces, :BLANK].argmax(1)
     starts = np.flatnonzero((np.diff(readings, prepend=-1) != 0) | (readings == fit.levels.size))
     return list(map(Stretch, readings[starts].tolist(), np.split(traces, starts[1:])))

@@ -43,6 +43,21 @@ def from_clusters(fit: Fit, count: int) -> Fit:
     return replace(_labelled(fit, *_clusters(fit.path, count)), setting=setting)
 
 
+def from_ends(fitted: Fitted) -> Fit:
+    """Take the two ends of the tracked channel for levels, and all in between for strays."""
+    fit, tracked = fitted.fit, fitted.fit.problem.tracked
+    reach = priors.JUMP_SIGMAS * fitted.solution.system.errors[tracked]
+    labels, centres = _clusters(fit.path, 2)
+    centres = np.array([np.median(fit.path[labels == each]) for each in range(centres.size)])
+    is_off = np.abs(fit.path - centres[labels]) > reach
+    placed = _labelled(fit, labels, centres)
+    channels, chances = placed.channels.copy(), placed.chances.copy()
+    channels[:, tracked] = (centres - placed.levels)[0]
+    chances[is_off, STRAY], chances[is_off, :STRAY] = 1 - chances[is_off, BLANK], 0
+    setting = fit.setting.having(tracked, None)
+    return replace(placed, channels=channels, chances=chances, strays=fit.path, setting=setting)
+
+
 def merged(fit: Fit, fitted: Fitted) -> Fit:
     """Join levels for as long as the evidence rises, and drop those that hold next to nothing.
 

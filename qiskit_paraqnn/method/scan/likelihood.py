@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -23,11 +24,13 @@ class Noise(NamedTuple):
         dispersion: The variance of a raw signal, or its ratio to the shot noise.
         drift: The size of an offset that walks within each sweep, over a point's own noise.
         colour: How steeply its spectrum falls; see `DRIFT_COLOURS`.
+        tilt: How much of it follows the signal, as a moving gain does; see `DRIFT_TILTS`.
     """
 
     dispersion: float
     drift: float = 0.0
     colour: float = priors.DRIFT_COLOURS[0]
+    tilt: float = 0.0
 
 
 class Match(NamedTuple):
@@ -70,7 +73,7 @@ def match(stack: Stack, curves: np.ndarray, noise: Noise) -> Match:
     drift_cost = volume = 0.0
     if noise.drift:
         weights = _deviance(stack, curves)[1] / noise.dispersion
-        modes, precision = _drift_modes(stack, weights, noise)
+        modes, precision = _drift_modes(stack, curves, weights, noise)
         sizes = np.linalg.solve(precision, modes @ (weights * (stack.values - curves))[..., None])
         curves = curves + (sizes * modes).sum(1)
         drift_cost, volume = (sizes**2).sum((1, 2)), np.linalg.slogdet(precision)[1]
@@ -105,7 +108,7 @@ def sites(
         weighted = slopes * weights[:, None]
         gradient, information = (weighted @ residuals[..., None])[..., 0], weighted @ slopes.mT
         if noise.drift:
-            modes, precision = _drift_modes(part, weights, noise)
+            modes, precision = _drift_modes(part, values, weights, noise)
             overlap = modes @ weighted.mT
             information -= overlap.mT @ np.linalg.solve(precision, overlap)
         # Too many outliers mean that the noise is taken too small, so they count against it.
@@ -127,13 +130,20 @@ def blank_log_likelihood(stack: Stack, noise: Noise, *, is_shared: bool = False)
     return match(stack, np.broadcast_to(mean, stack.values.shape), noise).log_likelihood
 
 
-def _drift_modes(stack: Stack, weights: np.ndarray, noise: Noise) -> tuple[np.ndarray, np.ndarray]:
+def _drift_modes(
+    stack: Stack, curves: np.ndarray, weights: np.ndarray, noise: Noise
+) -> tuple[np.ndarray, np.ndarray]:
     """Return the cosines of the drift `(rows, modes, n)`, and the precision of their sizes."""
     orders = np.arange(1, priors.DRIFT_MODES + 1)[:, None]
     share = (np.arange(weights.shape[1]) + 0.5) / stack.counts[:, None, None]
     variance = noise.dispersion * stack.counts / stack.weights.sum(1)
     size = noise.drift * np.sqrt(variance * (USUAL_SHOT_VARIANCE if stack.is_counted else 1.0))
     modes = size[:, None, None] * np.cos(np.pi * orders * share) / orders**noise.colour
+    if noise.tilt:
+        is_point = stack.weights > 0
+        swing = (curves - curves.mean(1, keepdims=True, where=is_point)) * is_point
+        rms = np.sqrt((swing**2).sum(1) / stack.counts).clip(priors.FIXED)[:, None]
+        modes *= (math.cos(noise.tilt) + math.sin(noise.tilt) * swing / rms)[:, None]
     return modes, (modes * weights[:, None]) @ modes.mT + np.eye(orders.size)
 
 

@@ -77,6 +77,10 @@ UNSTATED_SHARE = 0.1
 DRIFT_MODES, DRIFT_SIZES, DRIFT_COST = 10, (0.25, 0.4, 0.6, 0.9, 1.4, 2.2, 3.5, 5.5, 9.0), 4.0
 # The sizes of its modes fall as these powers of their order, from a random walk to 1/f noise.
 DRIFT_COLOURS = (1.0, 0.75, 0.5)
+# It turns by these angles from an offset toward a gain about the mean of the sweep. One that leaves
+# the end of a decay in place is near 0.8.
+DRIFT_TILTS = (-1.2, -0.8, -0.5, -0.25, 0.0, 0.25, 0.5, 0.8, 1.2)
+FIRST_DRIFT_TILTS = (0.0, 0.5, -0.5)
 # A raw signal's noise is followed over this many traces, if it changes by this factor in variance.
 NOISE_TRACES, NOISE_CHANGE = 7, 2.5
 # A raw value is cut off this many signals away, where it can only be an outlier.
@@ -111,6 +115,17 @@ MOST_SETTINGS = 12
 # Bounds on the size of one array: of curves, and of likelihoods on the survey's grid.
 CHUNK_POINTS, CHUNK_CELLS = 100_000, 500_000
 
+# ---- The cross-check by the method for one trace ----
+
+# Residuals are averaged over traces this near a usual one: in log decay time, or in radians over
+# the signal's duration. They must be this share of the scan, or its own data say more.
+ALIKE_LOG_TIME, ALIKE_RADIANS, CHECKED_SHARE = 0.8, 0.7, 0.2
+# A point's outliers are chance, and left out, if it is trusted in this share of the traces.
+CHANCE_OUTLIERS = 0.85
+# The odds that the traces share something that a scan has no term for, and how far that then
+# moves the logarithm of a decay time.
+MISREAD_ODDS, MISREAD_WIDTH = 0.2, 0.1
+
 # ---- Findings and verdicts ----
 
 # A jump is reported at this probability and this significance.
@@ -119,6 +134,8 @@ SURE, JUMP_SIGMAS = 0.95, 3.0
 LEAST_HELD = 2.5
 # Dropouts take up at most this share of a scan, and the usual one lasts at most this many traces.
 DROPOUT_SHARE, DROPOUT_TRACES = 0.2, 6
+# Under a drift within sweeps, quick scatter of up to so many errors of one trace may be that drift.
+DRIFT_SCATTER = 2.5
 # A signal must beat flat lines by this many nats.
 SIGNAL_NATS = 5.0
 # How often noise alone may pass for a misfit.

@@ -203,7 +203,7 @@ def _report(
 ) -> Scan:
     """Read the posterior, and put it back in the order of the input."""
     fit, stack = posterior.best.fit, posterior.best.fit.problem.stack
-    quantities = estimates.quantities(posterior, traces[0].kind)
+    quantities = estimates.quantities(posterior, traces[0].kind, network)
     is_magnitude = any(each.magnitude for each in traces)
     smoothed, unsmoothed = {}, {}
     for each in quantities:

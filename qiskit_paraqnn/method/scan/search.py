@@ -47,6 +47,8 @@ def search(first: Fit, *, is_parameter: bool) -> list[Fitted]:
             is_better = improves(levels.from_clusters(plain.fit, count))
             if not is_better and (count > 2 or best().fit.levels.size <= 2):
                 break
+        if not is_parameter and best().fit.setting.walks[tracked]:
+            improves(levels.from_ends(plain))
         if is_parameter:
             rivals += _curves(plain)
 
@@ -176,22 +178,35 @@ def _with_blanks(fitted: Fitted) -> Fitted:
 
 
 def _with_drift(fitted: Fitted, first: Fit) -> Fitted:
-    """Try an offset that moves within each sweep, or it would pass for a qubit that scatters."""
+    """Try a readout that moves within each sweep, or it would pass for a qubit that scatters."""
     fit = fitted.fit
     if not fit.setting.moving and fit.noise.dispersion == 1:
         return fitted
-    fit = replace(fit, noise=fit.noise._replace(drift=priors.DRIFT_SIZES[0]))
-    if solved(fit, fit.setting.moving, priors.SHAPES).score < fitted.score:
+    faint = fit.noise._replace(drift=priors.DRIFT_SIZES[0])
+    starts = (replace(fit, noise=faint._replace(tilt=each)) for each in priors.FIRST_DRIFT_TILTS)
+    start = _better(*(solved(each, fit.setting.moving, priors.SHAPES) for each in starts))
+    # A shape that is new in every sweep may already have taken up the drift.
+    stretch = fit.setting.walks[STRETCH]
+    if start.score < fitted.score and not (stretch and stretch.is_quick(fit.problem.stack.gaps)):
         return fitted
-    best = _afresh(replace(first, noise=fit.noise))
-    for name, values in (("drift", priors.DRIFT_SIZES), ("colour", priors.DRIFT_COLOURS)):
-        for value in values[1:]:
+    best = _afresh(replace(first, noise=start.fit.noise))
+    sizes, tilts, colours = priors.DRIFT_SIZES, priors.DRIFT_TILTS, priors.DRIFT_COLOURS
+    for name, values in (("drift", sizes), ("tilt", tilts), ("colour", colours), ("drift", sizes)):
+        best = _climbed_noise(best, name, values)
+    return _better(fitted, best)
+
+
+def _climbed_noise(best: Fitted, name: str, values: tuple[float, ...]) -> Fitted:
+    """Step one property of the noise up or down its values, for as long as the evidence rises."""
+    start, at = best, values.index(getattr(best.fit.noise, name))
+    for onward in (values[at + 1 :], values[:at][::-1]):
+        for value in onward if best is start else ():
             noise = best.fit.noise._replace(**{name: value})
             tried = _afresh(replace(best.fit, noise=noise), best.score)
             if tried.score <= best.score:
                 break
             best = tried
-    return _better(fitted, best)
+    return best
 
 
 def _with_readout_breaks(fitted: Fitted) -> Fitted:

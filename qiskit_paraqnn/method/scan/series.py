@@ -22,12 +22,14 @@ class Series:
             further when they are averaged.
         unit: "s" or "Hz"; empty for the unit of the values.
         reasons: For each trace, why its value cannot be used. Empty where it can.
+        shape_stderr: The part of `stderr` that is doubt about a shape which all traces share.
     """
 
     value: np.ndarray
     stderr: np.ndarray
     unit: str
     reasons: Sequence[tuple[str, ...]] = field(repr=False)
+    shape_stderr: np.ndarray | float = field(default=0.0, repr=False)
 
     @property
     def quality(self) -> np.ndarray:
@@ -44,7 +46,8 @@ class Series:
     def taken(self, indices: np.ndarray) -> Series:
         """Return the entries at some indices."""
         reasons = [self.reasons[index] for index in indices]
-        return Series(self.value[indices], self.stderr[indices], self.unit, reasons)
+        shape_stderr = np.broadcast_to(self.shape_stderr, len(self))[indices]
+        return Series(self.value[indices], self.stderr[indices], self.unit, reasons, shape_stderr)
 
     def to_dict(self) -> dict[str, Any]:
         """Return strict-JSON values, with None for a number that is not finite."""

@@ -45,6 +45,10 @@ class Walk(NamedTuple):
         """Return how far it remembers, in usual gaps."""
         return gaps.size ** priors.MEMORIES[self.memory]
 
+    def is_quick(self, gaps: np.ndarray) -> bool:
+        """Whether it forgets within a few traces."""
+        return self.length(gaps) <= priors.PAUSE
+
     def links(self, gaps: np.ndarray, jump_width: float) -> Links:
         length = self.length(gaps)
         if self.memory == FOR_GOOD:

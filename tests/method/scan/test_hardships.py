@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from benchmarks.scans.hardships import HARDSHIPS, T1, decays, fringes, steady
+from benchmarks.scans.hardships import HARDSHIPS, T1, T2STAR, decays, fringes, hopping, steady
 from qiskit_paraqnn import Trace, reconstruct_scan
 
 TIMES = np.linspace(0, 4 * T1, 21)
@@ -30,6 +30,7 @@ def names(scan):
         ("Volts with a jumping readout, steady", {"steady", "drifting readout"}, 0.02),
         ("Changing amplifier and noise, steady", {"steady", "drifting readout"}, 0.01),
         ("Drift within each sweep, steady", {"correlated noise"}, 0.06),
+        ("A ruined circuit, switching", {"switching"}, 0.02),
         ("3% outliers, steady", {"steady"}, 0.02),
         ("Excess noise, steady", {"steady", "excess noise"}, 0.02),
         ("A fifth of the sweeps blank", {"switching", "no signal"}, 0.02),
@@ -49,6 +50,36 @@ def test_the_qubit_is_followed_within_its_error_bars(name, seen, error):
     assert is_good.mean() > 0.7
     assert np.sqrt(np.mean(misses[is_good] ** 2)) < error * np.abs(truth).mean()
     assert np.mean(misses[is_good] < 3 * series.stderr[is_good]) > 0.95
+
+
+def test_a_gain_that_drifts_within_sweeps_is_no_wandering_qubit():
+    scan, truth = scanned("A 1/f gain, steady")
+
+    assert names(scan) == {"steady", "drifting readout", "correlated noise"}
+    assert scan.estimates["T1"].value.mean() == pytest.approx(truth[0], rel=0.02)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_sweeps_that_hold_a_jump_are_no_wander(seed):
+    scan, _ = scanned("Jumps within sweeps", seed)
+
+    assert "wandering" not in names(scan)
+    assert 2 <= len(scan.jumps) <= 8
+    for jump in scan.jumps:
+        assert 0.37 * T1 < min(jump.before, jump.after) < max(jump.before, jump.after) < 1.05 * T1
+
+
+@pytest.mark.parametrize("splitting", [0.25, 0.9])
+def test_a_beat_that_all_traces_share_is_not_taken_for_decay(splitting):
+    rng = np.random.default_rng(0)
+    beating = fringes(
+        rng, hopping(rng), envelope=lambda u: np.exp(-u) * np.cos(np.pi * splitting * u)
+    )
+
+    t2star = reconstruct_scan(beating.traces, beating.along).estimates["T2star"]
+
+    is_held = np.abs(t2star.value - T2STAR) < 2.5 * t2star.stderr
+    assert (is_held | (t2star.quality == "bad")).all()
 
 
 def test_a_dip_has_its_position_and_width():

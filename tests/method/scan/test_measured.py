@@ -12,7 +12,7 @@ def test_the_fluxoniums_frequency_steps_are_found(shared_data):
     sweeps = np.searchsorted(scan.along, scan.jumps)
     assert all(np.abs(sweeps - step).min() <= 1 for step in (14, 55, 73, 114))
     levels = scan.estimates["Frequency"].value[[5, 35, 65, 90, 150]]
-    np.testing.assert_allclose(levels, [9e3, 16e3, 17.5e3, 12.5e3, 16e3], rtol=0.04)
+    np.testing.assert_allclose(levels, [9e3, 16e3, 17.5e3, 12.5e3, 16e3], atol=500)
 
 
 def test_the_fluxoniums_t1_is_told_from_its_readout(shared_data):
