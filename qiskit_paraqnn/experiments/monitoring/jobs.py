@@ -11,14 +11,11 @@ from qiskit.primitives import BaseSamplerV2
 from qiskit_ibm_runtime import IBMBackend
 
 from ...analysis.fetching import UnfetchedError, patiently
-from ...analysis.live import run_from_object
 from ...devices.local import is_plain_simulator, simulated_noise
-from ...errors import ParaQNNError
-from ...storage.measurement import ReadOptions
 from ...storage.runs.records import Record
 from ..device import ParaQNNDevice
 from ..running.samplers import own_settings
-from ..running.waiting import wait_for_jobs
+from ..running.waiting import records_of, wait_for_jobs
 
 SERVICE_FAULTS = (QiskitError, OSError)
 
@@ -58,25 +55,16 @@ class RoundJobs:
         Raises:
             UnfetchedError: A result that may exist could not be had. It is worth asking again.
         """
-        records: list[Record] = []
-        failures = []
         try:
             jobs = {each: self._job(each) for each in job_ids}
-            wait_for_jobs([job for job in jobs.values() if job is not None])
-            for job_id, job in jobs.items():
-                if job is None:
-                    failures.append(f"Job {job_id} cannot be found again on this backend.")
-                    continue
-                try:
-                    records += run_from_object(job, ReadOptions()).records
-                except UnfetchedError:
-                    raise
-                except ParaQNNError as error:
-                    failures.append(str(error))
+            found = [job for job in jobs.values() if job is not None]
+            wait_for_jobs(found)
+            records, failures = records_of(found)
         except SERVICE_FAULTS as error:
             raise UnfetchedError(f"Lost touch with the backend ({type(error).__name__}).") from None
         for each in job_ids:
-            self._jobs.pop(each, None)
+            if self._jobs.pop(each, None) is None:
+                failures.append(f"Job {each} cannot be found again on this backend.")
         return records, failures
 
     def _job(self, job_id: str) -> Any:

@@ -16,26 +16,23 @@ from qiskit.primitives import BaseSamplerV2
 from qiskit.providers import Job
 from qiskit_ibm_runtime import IBMBackend
 
-from ...analysis.fetching import UnfetchedError
 from ...analysis.live import coupling_of
 from ...analysis.options import ReconstructionOptions
 from ...analysis.outcome import Outcome
 from ...analysis.pipeline import Progress, analyze_source
-from ...analysis.sources import load_run
 from ...devices.local import independent_seeds
 from ...devices.stored import stored_calibration
 from ...errors import InputError, ParaQNNError
 from ...kinds import COHERENCE_KINDS
 from ...storage.measurement import ReadOptions
 from ...storage.runs.composite import describe_experiment
-from ...storage.runs.records import Record
 from ...storage.runs.run import Run
 from ...storage.runs.saving import RunFile
 from ..device import ParaQNNDevice
 from ..running.account import account_of, billed_seconds, check_allowance
 from ..running.plan import JOB_OVERHEAD, MAX_EXECUTIONS, execution_cap, shot_overhead
 from ..running.samplers import is_in_session, is_runtime_sampler
-from ..running.waiting import wait_for_jobs
+from ..running.waiting import records_of, wait_for_jobs
 from .design import Design
 from .experiment import RoundExperiment
 from .goal import Goal
@@ -43,6 +40,8 @@ from .ledger import Ledger
 from .planner import Planner, Results
 
 LATER_ROUNDS = 2
+# An error bar is itself random, so a trace may end just short of the goal. It gets this many more.
+_TOP_UPS = 2
 # With no more than this many jobs' overhead left, a further job would take too much of it.
 _OVERHEADS_FOR_TWO_ROUNDS = 4
 
@@ -153,9 +152,9 @@ class Campaign:
         self._save(shortfalls=[])
         ending = "The rounds were used up: continue the run to add more."
         outcomes = self._analyze(watcher)
-        for left in range(LATER_ROUNDS, 0, -1):
+        for left in range(LATER_ROUNDS, -_TOP_UPS, -1):
             if (design := self._design(_results(outcomes), left)) is None:
-                break
+                continue
             try:
                 jobs = self._submit(design, watcher)
             except (ParaQNNError, QiskitError, OSError) as error:
@@ -191,11 +190,15 @@ class Campaign:
 
     def _design(self, results: Results, rounds_left: int) -> Design | None:
         seconds = self._ledger.plannable(self._cap())
-        is_last = rounds_left == 1 or seconds < _OVERHEADS_FOR_TWO_ROUNDS * JOB_OVERHEAD
+        is_last = rounds_left <= 1 or seconds < _OVERHEADS_FOR_TWO_ROUNDS * JOB_OVERHEAD
         seconds -= JOB_OVERHEAD * (1 if is_last else 2)
         # No shot is shorter than its overhead, so this keeps a job within IBM's executions.
         seconds = min(seconds, MAX_EXECUTIONS * self._planner.shot_overhead)
-        return self._planner.next_round(results, seconds, is_last=is_last) if seconds > 0 else None
+        if seconds <= 0:
+            return None
+        if rounds_left <= 0:
+            return self._planner.top_up(results, seconds)
+        return self._planner.next_round(results, seconds, is_last=is_last)
 
     def _submit(self, design: Design, watcher: Watcher) -> list[Job]:
         number = len(self.run.rounds)
@@ -225,16 +228,8 @@ class Campaign:
 
     def _collect(self, jobs: Sequence[Job], watcher: Watcher) -> None:
         watcher.wait(jobs)
-        records: list[Record] = []
-        failures = []
-        for job in jobs:
-            try:
-                records += load_run(job).records
-            except UnfetchedError:
-                # The round stays open, so that continuing the run fetches it.
-                raise
-            except ParaQNNError as error:
-                failures.append(str(error))
+        # If this raises, the round stays open, so that continuing the run fetches it.
+        records, failures = records_of(jobs)
         bills = list(map(billed_seconds, jobs)) if self._ledger.is_billed else [None]
         self._ledger.settle(None if None in bills else sum(filter(None, bills)))
         self.run = self.run.with_round_ended(records, time.time(), failures)

@@ -8,8 +8,10 @@ from collections.abc import Callable, Sequence
 from qiskit.providers import Job
 from qiskit_experiments.framework import ExperimentData
 
-from ...analysis.fetching import fetch_missing, status_of
+from ...analysis.fetching import UnfetchedError, fetch_missing, status_of
+from ...analysis.sources import load_run
 from ...errors import ParaQNNError
+from ...storage.runs.records import Record
 
 _FIRST_POLL, _SLOWEST_POLL = 0.05, 5.0
 
@@ -37,6 +39,24 @@ def wait_for_counts(
     if not data.data():
         raise ParaQNNError(" ".join(failures) or "The experiment has no jobs.")
     return failures
+
+
+def records_of(jobs: Sequence[Job]) -> tuple[list[Record], list[str]]:
+    """Return the records of jobs that have ended, and a sentence about each that gave none.
+
+    Raises:
+        UnfetchedError: A result that may exist could not be had. It is worth asking again.
+    """
+    records: list[Record] = []
+    failures = []
+    for job in jobs:
+        try:
+            records += load_run(job).records
+        except UnfetchedError:
+            raise
+        except ParaQNNError as error:
+            failures.append(str(error))
+    return records, failures
 
 
 def wait_for_jobs(
