@@ -48,10 +48,7 @@ class Layout:
     def of(cls, sample: list[str]) -> Layout:
         """Choose the delimiter under which the most characters are numbers."""
         lines = [each for each in sample if not is_comment(each)]
-        split = {
-            each: [r for line in lines if sum(map(is_numeral, r := cells(line, each))) > 1]
-            for each in _DELIMITERS
-        }
+        split = {each: _rows_of_numbers(lines, each) for each in _DELIMITERS}
         # Dates and remarks have spaces between their digits, which no other delimiter has.
         if any(2 * len(split[each]) > len(split[" "]) for each in "\t;|"):
             del split[" "]
@@ -137,6 +134,11 @@ class Layout:
 def names_a_time(header: list[str]) -> bool:
     """Whether one of some names is that of a time."""
     return any(names.role(each) == "time" for each in header)
+
+
+def _rows_of_numbers(lines: list[str], delimiter: str) -> list[list[str]]:
+    rows = (cells(line, delimiter) for line in lines if delimiter in line or delimiter == " ")
+    return [row for row in rows if len(row) > 1 and sum(map(is_numeral, row)) > 1]
 
 
 def _with_unit(name: str, unit: str) -> str:
