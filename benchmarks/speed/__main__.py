@@ -6,7 +6,7 @@ import argparse
 from pathlib import Path
 
 from ..report import publish
-from . import interfaces, peers, scaling
+from . import analysis_class, cold_start, families, features, interfaces, peers, scaling
 
 
 def main() -> None:
@@ -17,10 +17,14 @@ def main() -> None:
     parser.add_argument("--docs", type=Path, help="write the tables into this manual")
     parts = {
         "stock": peers.against_stock,
+        "families": families.table,
+        "analysis": analysis_class.table,
+        "cold": cold_start.table,
         "published": lambda: peers.against_published_training(
             arguments.data and arguments.data / "paper"
         ),
         "scaling": scaling.table,
+        "features": features.table,
         "interfaces": interfaces.table,
     }
     parser.add_argument("--only", nargs="+", choices=parts, default=list(parts))

@@ -4,10 +4,8 @@ from __future__ import annotations
 
 import io
 import json
-import subprocess
-import sys
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
@@ -23,38 +21,31 @@ from qiskit_paraqnn.simulation import simulate
 from qiskit_paraqnn.storage.measurement import ReadOptions
 from qiskit_paraqnn.storage.runs.run import Run
 
-from .timing import seconds
-
-Task = tuple[str, Callable[[], object]]
+from .timing import PARAQNN, Task, in_new_python, milliseconds
 
 
 def table() -> pd.DataFrame:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        tasks = (*_tables(folder), *_jobs(folder), *_figures(), *_commands(folder))
-        rows = {label: seconds(task, rounds=1 if "156" in label else 3) for label, task in tasks}
-    return 1e3 * pd.DataFrame(rows, index=["milliseconds"]).T.rename_axis("task")
+        return milliseconds([*_tables(folder), *_jobs(folder), *_figures(), *_commands(folder)])
 
 
 def _commands(folder: Path) -> Iterator[Task]:
-    run = partial(subprocess.run, cwd=folder, check=True, capture_output=True)
     for code in (
         "import qiskit_paraqnn",
         "from qiskit_paraqnn import reconstruct",
         "from qiskit_paraqnn import ParaQNNRabi",
     ):
-        yield f"`{code}`", partial(run, [sys.executable, "-c", code])
+        yield f"`{code}`", in_new_python(folder, "-c", code)
     for line in (
         "--help",
-        "analyze 101.csv --json --no-curve-fit",
-        "analyze 101.csv",
         "run rabi",
         "run t1 --backend fake_fez",
         "run drive-decay-probe --backend fake_fez",
         "run t1 --backend fake_fez --qubits 0-155",
     ):
         label = f"`paraqnn {line}`" + " (156 qubits, with the report)" * ("155" in line)
-        yield label, partial(run, [sys.executable, "-m", "qiskit_paraqnn.cli", *line.split()])
+        yield label, in_new_python(folder, *PARAQNN, *line.split())
 
 
 def _tables(folder: Path) -> Iterator[Task]:
@@ -70,7 +61,7 @@ def _tables(folder: Path) -> Iterator[Task]:
             ("CSV with decimal commas", "-commas.csv"),
             ("npz", ".npz"),
         ):
-            yield f"Read {label}, {points:,} rows", partial(_read, folder / f"{points}{ending}")
+            yield f"Read {label}, {points:,} rows", partial(read_file, folder / f"{points}{ending}")
 
 
 def _jobs(folder: Path) -> Iterator[Task]:
@@ -95,8 +86,8 @@ def _jobs(folder: Path) -> Iterator[Task]:
             )
             save_run(data, saved)
             encoded.write_text(json.dumps(data, cls=ExperimentEncoder))
-            yield f"Read saved run, {name}", partial(_read, saved)
-            yield f"Read ExperimentEncoder JSON, {name}", partial(_read, encoded)
+            yield f"Read saved run, {name}", partial(read_file, saved)
+            yield f"Read ExperimentEncoder JSON, {name}", partial(read_file, encoded)
 
 
 def _figures() -> Iterator[Task]:
@@ -108,7 +99,8 @@ def _figures() -> Iterator[Task]:
         )
 
 
-def _read(path: Path) -> object:
+def read_file(path: Path) -> object:
+    """Read a file as far as its traces."""
     options = ReadOptions()
     found = read(path, options)
     return found.measurements(options) if isinstance(found, Run) else found

@@ -21,6 +21,7 @@ from ..paper.epoch_speed import train_plain
 from .timing import seconds
 
 FIRST_SEED = 20_000
+TITLES = {"t1": "T1", "ramsey": "Ramsey"}
 CLEAN = {"t1": "clean decay", "ramsey": "clean fringes"}
 
 
@@ -31,9 +32,21 @@ def chip(kind: str, count: int = 156) -> list[Trace]:
     return [draw(family, first + 2 * k, 51).trace for k, family in enumerate(families)]
 
 
+def compared(theirs: float, ours: float) -> dict[str, float]:
+    """Return a row of a table, from the seconds that each side takes for one trace."""
+    return {
+        "stock (ms a trace)": 1e3 * theirs,
+        "ours (ms a trace)": 1e3 * ours,
+        "stock / ours": theirs / ours,
+    }
+
+
 def against_stock() -> pd.DataFrame:
     rows = {}
-    for kind, name in (("t1", "T1"), ("ramsey", "Ramsey")):
+    for kind, name in TITLES.items():
+        # The first call of each side loads modules.
+        _stock(list(map(stock.counts_of, chip(kind, 1))), kind)
+        _ours([chip(kind, 1)])
         first = FIRST_SEED + (kind == "ramsey")
         disturbed = ["Gaussian", "outliers", "burst", "telegraph", "drift"] * 4
         workloads = {
@@ -50,12 +63,9 @@ def against_stock() -> pd.DataFrame:
         for label, (traces, together) in workloads.items():
             counts = [stock.counts_of(trace) for trace in traces]
             groups = [traces] if together else [[trace] for trace in traces]
-            theirs, ours = seconds(partial(_stock, counts, kind), partial(_ours, groups))
-            rows[label] = {
-                "stock (ms a trace)": 1e3 * theirs / len(traces),
-                "ours (ms a trace)": 1e3 * ours / len(traces),
-                "stock / ours": theirs / ours,
-            }
+            tasks = partial(_stock, counts, kind), partial(_ours, groups)
+            times = seconds(*tasks, rounds=1 if together else 3)
+            rows[label] = compared(*np.divide(times, len(traces)))
     return pd.DataFrame(rows).T.rename_axis("workload")
 
 
