@@ -5,12 +5,34 @@ from __future__ import annotations
 import math
 from dataclasses import replace
 
+from ..method.sweep import Sweep
 from ..result import Estimate, Reason, Reconstruction
 from ..units import format_quantity
 
 # With a hundred qubits near the limit, two sigma would flag a few on every run.
 _FLAG_SIGMAS = 3.0
 _LIMIT_SIGMAS = 2.0
+
+
+def unaliased(ramsey: Reconstruction, osc_freq: float) -> Reconstruction:
+    """Among the aliases that an even sweep cannot tell apart, take the nearest to `osc_freq`."""
+    sweep, fringes = Sweep.of(ramsey.trace), ramsey.estimates["Frequency"]
+    if not (sweep.tick and math.isfinite(fringes.value)):
+        return ramsey
+    rate = sweep.hertz(math.tau / sweep.tick)
+    seen = [fringes.value] if sweep.is_signed else [fringes.value, -fringes.value]
+    centre = osc_freq if sweep.is_signed else abs(osc_freq)
+    aliases = [each + rate * round((centre - each) / rate) for each in seen]
+    nearest = min(aliases, key=lambda each: abs(each - centre))
+    if nearest == fringes.value:
+        return ramsey
+    assumed = (
+        f"Assumed: the frequency is the alias nearest to the virtual detuning. The curve and any "
+        f"tones are those at {format_quantity(fringes.value, 'Hz')}, which fit the points alike."
+    )
+    others = (each for each in ramsey.assumptions if "alias" not in each)
+    estimates = ramsey.estimates | {"Frequency": replace(fringes, value=nearest)}
+    return replace(ramsey, estimates=estimates, assumptions=(assumed, *others))
 
 
 def detuning(ramsey: Reconstruction, osc_freq: float) -> Estimate:

@@ -16,7 +16,7 @@ from ..method.spectrum.spectrum import Spectrum, checked_t1, noise_spectrum
 from ..method.zz.coupling import Coupling, zz_coupling
 from ..result import Estimate
 from ..trace import Trace
-from .dephasing import detuning
+from .dephasing import detuning, unaliased
 from .options import ReconstructionOptions
 from .outcome import Outcome
 
@@ -67,7 +67,8 @@ def _with_detuning(outcome: Outcome) -> Outcome:
     osc_freq = outcome.measurement.osc_freq
     if outcome.result is None or outcome.kind != "ramsey" or osc_freq is None:
         return outcome
-    return replace(outcome, derived={"detuning": detuning(outcome.result, osc_freq)})
+    result = unaliased(outcome.result, osc_freq)
+    return replace(outcome, result=result, derived={"detuning": detuning(result, osc_freq)})
 
 
 def _spectra(outcomes: list[Outcome], t1: Estimate | None) -> Iterator[_Task]:
@@ -134,10 +135,18 @@ def _t1(relaxations: Sequence[Outcome]) -> Estimate | None:
     """Return the mean of the sweeps' T1, with an error that covers their differences."""
     if not relaxations:
         return None
-    values, errors = np.transpose(
-        [(e.value, e.stderr) for e in (o.estimates["T1"] for o in relaxations)]
-    )
+    values, errors = np.transpose([_t1_of_the_mean_signal(each) for each in relaxations])
     return Estimate(float(values.mean()), math.hypot(errors.mean(), values.std()), "s")
+
+
+def _t1_of_the_mean_signal(relaxation: Outcome) -> tuple[float, float]:
+    """Under a T1 that moves, decays start at its mean rate, and end more slowly."""
+    t1, history = relaxation.estimates["T1"], relaxation.notable_history
+    if history is None:
+        return t1.value, t1.stderr
+    course = history.estimates["T1"].value
+    shortfall = t1.value * (1 - 1 / (np.nanmean(course) * np.nanmean(1 / course)))
+    return t1.value - shortfall / 2, math.hypot(t1.stderr, shortfall / 2)
 
 
 def _traces(outcomes: Sequence[Outcome]) -> list[Trace]:

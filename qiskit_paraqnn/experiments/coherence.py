@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -13,7 +12,6 @@ from qiskit.providers import BackendV2
 from qiskit_experiments.framework import Options
 
 from ..errors import InputError
-from ..units import format_quantity
 from .circuits import hahn_circuit, placement, ramsey_circuit, t1_circuit
 from .options import check_size
 from .sweep import Setting, SweepExperiment
@@ -146,13 +144,6 @@ class ParaQNNT2Ramsey(SweepExperiment):
 
     def _sweep(self, setting: Setting) -> list[QuantumCircuit]:
         delays, phases, osc_freq = self._fringes(setting)
-        steps = np.diff(np.unique(delays))
-        if steps.size and abs(osc_freq) * steps.min() > 0.5:
-            warnings.warn(
-                f"The delays are more than half a period of `osc_freq` apart, so `Frequency` "
-                f"will be an alias. Keep it below {format_quantity(0.5 / steps.min(), 'Hz')}.",
-                stacklevel=2,
-            )
         return [
             ramsey_circuit(delay, setting.grid, osc_freq=osc_freq, phase=phase)
             for delay, phase in zip(delays.tolist(), phases.tolist(), strict=True)

@@ -75,3 +75,14 @@ def test_a_run_gives_t2_for_each_count_and_the_spectrum_by_every_route(tmp_path)
 def test_bad_options_are_refused_with_the_cause(build, cause):
     with pytest.raises(InputError, match=cause):
         build()
+
+
+def test_a_t1_that_switches_is_no_dephasing():
+    switching = {"t1_switching": {"t1": 45e-6, "time_off": 20, "time_on": 20}}
+    qubit = {"t1": 120e-6, "t2": 240e-6, "disturbances": switching}
+    backend = backend_from_profile(Profile(name="p", origin="synthetic", qubits=[qubit]), seed=2)
+
+    t1, *_, last = analyze(ParaQNNCPMG(qubit=0, pulses=[1, 4, 16]).run(backend, analysis=None))
+
+    assert t1.result.findings[0].name == "moved"
+    assert last.spectrum.quality == "bad"

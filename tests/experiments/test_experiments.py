@@ -71,9 +71,14 @@ def test_ramsey_reads_the_virtual_detuning_plus_the_qubits_own(simulated, osc_fr
     assert agrees(found["Frequency"], osc_freq + 2e3, 0.005)
 
 
-def test_delays_that_alias_the_virtual_detuning_are_pointed_out():
-    with pytest.warns(UserWarning, match="alias"):
-        ParaQNNT2Ramsey([0], np.arange(20) * 1e-5, osc_freq=60e3).circuits()
+@pytest.mark.parametrize(("osc_freq", "signed"), [(130e3, False), (170e3, True), (-260e3, True)])
+def test_a_virtual_detuning_above_nyquist_gives_the_physical_frequency(simulated, osc_freq, signed):
+    delays = np.linspace(0, 250e-6, 51)
+
+    found = run(ParaQNNT2Ramsey([0], delays, osc_freq=osc_freq, signed=signed), simulated)
+
+    assert agrees(found["Frequency"], osc_freq + 2e3, 0.005)
+    assert found["detuning"].value.n == pytest.approx(2e3, rel=0.1)
 
 
 @pytest.mark.parametrize(("span", "points"), [(100e-6, 51), (128e-6, 41), (6.4e-6, 51)])

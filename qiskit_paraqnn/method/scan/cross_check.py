@@ -16,7 +16,7 @@ from scipy.special import expit
 
 from ...errors import InputError
 from ...kinds import estimate_names
-from ...result import Estimate, Reason
+from ...result import Estimate, Reason, Reconstruction
 from ...trace import Trace
 from ..network.network import Network
 from ..reconstruction import reconstruct_many
@@ -58,17 +58,32 @@ class Correction(NamedTuple):
     reasons: tuple[str, ...] = ()
 
 
-def corrections(posterior: Posterior, kind: str | None, network: Network) -> dict[int, Correction]:
-    """Return those of the decay time and the frequency, if enough traces can be averaged."""
-    fit = posterior.best.fit
+class CrossCheck(NamedTuple):
+    """The correction of each channel that has one, and what the sweep cannot tell at all."""
+
+    corrections: dict[int, Correction]
+    assumptions: tuple[str, ...] = ()
+
+
+def cross_check(posterior: Posterior, kind: str | None, network: Network) -> CrossCheck:
+    """Correct the decay time and the frequency, if enough traces can be averaged."""
     usual, members = _most_alike(posterior)
-    if members.size < max(priors.CHECKED_SHARE * len(fit.channels), 1):
-        return {}
+    if not (members.size and posterior.has_signal):
+        return CrossCheck({})
     try:
         trace, variance = _held_still(posterior, usual, members, kind)
     except InputError:
-        return {}
+        return CrossCheck({})
     result = reconstruct_many([trace], network=network)[0]
+    is_enough = members.size >= priors.CHECKED_SHARE * len(posterior.anchors)
+    found = _corrections(posterior, usual, result, variance) if is_enough else {}
+    return CrossCheck(found, result.assumptions)
+
+
+def _corrections(
+    posterior: Posterior, usual: int, result: Reconstruction, variance: np.ndarray
+) -> dict[int, Correction]:
+    fit, kind = posterior.best.fit, result.trace.kind
     is_plain = {each.name for each in result.findings} <= _SEEN_BY_SCANS and not result.reasons
     # A scan has its own rivals for a bent decay, but none for the slow beat that fringes can hide.
     if fit.problem.tracked == LOG_TIME and is_plain and posterior.shared_misfit[0] == 1:

@@ -10,10 +10,9 @@ from scipy.special import chdtri
 
 from ...kinds import estimate_names
 from ...result import Reason
-from ..network.network import Network
 from ..priors import DOUBT, LONGEST_TIME, LOOSEST_FREQUENCY, LOOSEST_TIME, MOST_OUTLIERS
 from . import priors
-from .cross_check import OTHER_CURVE, Correction, corrections
+from .cross_check import OTHER_CURVE, Correction
 from .curve import PEDESTAL
 from .fit import BLANK
 from .posterior import Posterior
@@ -80,10 +79,11 @@ class Quantity(NamedTuple):
         return np.sqrt(error**2 + doubt**2 + (shift * distance) ** 2)
 
 
-def quantities(posterior: Posterior, kind: str | None, network: Network) -> list[Quantity]:
+def quantities(
+    posterior: Posterior, kind: str | None, checked: dict[int, Correction]
+) -> list[Quantity]:
     """Return what is reported. The last is the tracked channel."""
     problem, names = posterior.best.fit.problem, estimate_names(kind)[0]
-    checked = corrections(posterior, kind, network) if posterior.has_signal else {}
     named = zip(names, range(LOG_TIME, problem.tracked + 1), strict=False)
     return [
         Quantity(name, channel, problem.stack, checked.get(channel, Correction()))

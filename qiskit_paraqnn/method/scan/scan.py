@@ -22,6 +22,7 @@ from . import estimates, priors
 from .allan import Allan, allan
 from .axis import Axis
 from .checks import check_traces, checked_positions
+from .cross_check import cross_check
 from .curve import shape_table
 from .findings import findings
 from .fit import Fit
@@ -203,7 +204,8 @@ def _report(
 ) -> Scan:
     """Read the posterior, and put it back in the order of the input."""
     fit, stack = posterior.best.fit, posterior.best.fit.problem.stack
-    quantities = estimates.quantities(posterior, traces[0].kind, network)
+    corrections, assumptions = cross_check(posterior, traces[0].kind, network)
+    quantities = estimates.quantities(posterior, traces[0].kind, corrections)
     is_magnitude = any(each.magnitude for each in traces)
     smoothed, unsmoothed = {}, {}
     for each in quantities:
@@ -226,7 +228,7 @@ def _report(
         stack.is_counted,
         smoothed,
         parameters,
-        assumptions=(_MAGNITUDE,) * is_magnitude,
+        assumptions=assumptions + (_MAGNITUDE,) * is_magnitude,
         network=network.name,
         alphas=network.alphas,
         loss=-posterior.best.score,

@@ -13,6 +13,10 @@ _FALSE_ALARMS = 1e-3
 _SLOW_MODES = 2
 # Shot noise varies along a sweep, which alone can put this much more power into one mode.
 _LEAST_EXCESS = 3.0
+# Fewer modes than this cannot measure their own noise.
+_FEW_MODES = 20
+# The largest variance of one shot, and the modes that a noise which is known counts for.
+_MOST_SHOT_VARIANCE, _AS_IF_KNOWN = 0.25, 1000
 # The median of n powers is as steady as the mean of this fraction of them.
 _MEDIAN_EFFICIENCY = 0.37
 # A whole pass spans this share of the delays, and this share of the passes must be whole.
@@ -74,6 +78,11 @@ def are_repeats(trace: Trace, passes: np.ndarray) -> bool:
         limit = special.fdtri(modes * freedom, against * freedom, 1 - _FALSE_ALARMS / trials)
         return bool(excess > max(limit, _LEAST_EXCESS) * noise + rounding)
 
+    if trace.shots is not None and power.size < _FEW_MODES:
+        # The shots state the noise that a short sweep cannot show.
+        shot_noise = freedom * _MOST_SHOT_VARIANCE / trace.shots.min()
+        if stands_out(power.mean(), shot_noise, power.size, _AS_IF_KNOWN, 1):
+            return False
     median = np.median(power) * freedom / special.chdtri(freedom, 0.5)
     return not (
         stands_out(power[:_SLOW_MODES].mean(), fine.mean(), _SLOW_MODES, fine.size, 1)

@@ -82,6 +82,11 @@ def test_a_beat_that_all_traces_share_is_not_taken_for_decay(splitting):
     assert (is_held | (t2star.quality == "bad")).all()
 
 
+def test_a_scan_says_what_an_even_sweep_cannot_tell():
+    scan, _ = scanned("A frequency along flux")
+    assert "aliases" in scan.reconstructions[0].assumptions[0]
+
+
 def test_a_dip_has_its_position_and_width():
     scan, truth = scanned("A dip along flux")
 

@@ -158,6 +158,15 @@ def test_true_repeats_are_pooled_in_their_order(one_trace, seed, count, name):
     np.testing.assert_array_equal(one_trace(pd.concat(passes)).acquired, np.arange(41 * count))
 
 
+@pytest.mark.parametrize(("second", "expected"), [(90, [90e-6]), (60, [90e-6, 60e-6])])
+def test_the_shots_tell_whether_two_short_passes_differ(second, expected):
+    frame = pd.concat([decay(90)[::4], decay(second, seed=1)[::4]])
+
+    outcomes = analyze(frame, "t1", shots=1000)
+
+    assert [each.estimates["T1"].value for each in outcomes] == pytest.approx(expected, rel=0.1)
+
+
 def test_group_by_splits_even_repeats():
     frame = pd.concat([decay(seed=n, rep=n) for n in range(2)])
     assert [each.coordinates for each in analyze(frame, "t1", group_by="rep")] == [
