@@ -50,7 +50,15 @@ def detuning(ramsey: Reconstruction, osc_freq: float) -> Estimate:
 
 
 def pure_dephasing_time(t1: Estimate, t2: Estimate) -> Estimate:
-    """Return T_phi; where relaxation explains all of T2, a lower limit on it."""
+    """Return T_phi; where relaxation explains all of T2, a lower limit on it.
+
+    Examples:
+        >>> from qiskit_paraqnn import Estimate
+        >>> from qiskit_paraqnn.experiments import pure_dephasing_time
+        >>> t1, t2 = Estimate(100e-6, 1e-6, "s"), Estimate(100e-6, 2e-6, "s")
+        >>> round(pure_dephasing_time(t1, t2).value, 6)
+        0.0002
+    """
     rate, stderr = _dephasing_rate(t1, t2)
     if t1.reasons or t2.reasons or not math.isfinite(rate + stderr):
         return Estimate(math.nan, math.nan, "s", ("T_phi needs a usable T1 and a usable T2.",))
@@ -67,7 +75,14 @@ def pure_dephasing_time(t1: Estimate, t2: Estimate) -> Estimate:
 
 
 def exceeds_relaxation_limit(t1: Estimate, t2: Estimate) -> bool:
-    """Whether usable estimates put T2 above 2 T1 by more than their errors allow."""
+    """Whether usable estimates put T2 above 2 T1 by more than their errors allow.
+
+    Examples:
+        >>> from qiskit_paraqnn import Estimate
+        >>> from qiskit_paraqnn.experiments import exceeds_relaxation_limit
+        >>> exceeds_relaxation_limit(Estimate(50e-6, 1e-6, "s"), Estimate(130e-6, 3e-6, "s"))
+        True
+    """
     rate, stderr = _dephasing_rate(t1, t2)
     return not (t1.reasons or t2.reasons) and rate < -_FLAG_SIGMAS * stderr
 

@@ -270,6 +270,14 @@ def analyze_device(
 
     All traces are trained together, and one that fails costs no other. `seed`, `network`,
     `device` and `executor` are those of `reconstruct_many`.
+
+    Examples:
+        >>> from qiskit_paraqnn import ParaQNNDevice, backend_from_profile
+        >>> from qiskit_paraqnn.experiments import analyze_device
+        >>> data = ParaQNNDevice([0], backend_from_profile(seed=1), "t1").run(analysis=None)
+        >>> result = analyze_device(data.block_for_results().data(), curve_fit=False)
+        >>> round(result.estimates(0)["T1"].value, 5)
+        0.00012
     """
     options = ReconstructionOptions(seed=seed, network=network, device=device, executor=executor)
     run = Run(essential_records(records))

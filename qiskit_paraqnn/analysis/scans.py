@@ -70,7 +70,11 @@ def with_scans_of_runs(
     options: ReconstructionOptions,
     report: Callable[[str, int, int], None],
 ) -> list[Outcome]:
-    """Join the runs of one backend, qubit and kind into a scan. Each keeps its own result."""
+    """Join the runs of one backend, qubit and kind into a scan. Each keeps its own result.
+
+    Raises:
+        InputError: Nothing lies along the coordinate that `along` names.
+    """
     if along is False or not isinstance(options.network, Network | None):
         return outcomes
     groups = defaultdict(list)
@@ -84,6 +88,8 @@ def with_scans_of_runs(
         timed = zip(stems, _places(timed_sweeps(group)), strict=True)
         for task in _tasks(group, [named | own for (_, named), own in timed], along):
             tasks.append(task._replace(sweeps=in_one_frame(task.sweeps), is_across_files=True))
+    if along and groups and not tasks and not any(e.scan is not e.history for e in outcomes):
+        raise InputError(_no_axis([each for group in groups.values() for each in group], along))
     return _carried_out(tasks, outcomes, None, options, report)
 
 

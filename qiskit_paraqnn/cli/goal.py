@@ -35,7 +35,7 @@ goal_options = stacked(
         "--relative-error",
         metavar="SHARE",
         callback=_share,
-        help="Measure in up to three rounds, until each decay time is known to this, such as 3%.",
+        help="Measure in rounds, until each decay time is known to this, such as 3%.",
     ),
     click.option(
         "--budget",

@@ -48,7 +48,7 @@ def characterize(
 ) -> DeviceResult:
     """Measure and analyze some qubits, or the whole device, and wait for the result.
 
-    With `relative_error` or `max_qpu_seconds` it measures in rounds: a cheap pilot, and at most two
+    With `relative_error` or `max_qpu_seconds` it measures in rounds: a cheap pilot, and up to four
     more that put shots where they buy the most. Otherwise it plays the default sweeps once.
 
     Args:

@@ -29,6 +29,14 @@ def plot_coupling(coupling: Coupling, *, title: str | None = None) -> Figure:
     Args:
         coupling: An outcome's `coupling`.
         title: Plain text for the top of the figure.
+
+    Examples:
+        >>> from qiskit_paraqnn import ParaQNNZZ, analyze, backend_from_profile
+        >>> from qiskit_paraqnn.plotting import plot_coupling
+        >>> backend = backend_from_profile("calibrations/coupled_pair.json", seed=1)
+        >>> outcomes = analyze(ParaQNNZZ((0, 1)).run(backend, analysis=None))
+        >>> coupling = next(each.coupling for each in outcomes if each.coupling)
+        >>> plot_coupling(coupling).savefig("zz.png")
     """
     span = max(each.times.max() for each in coupling.traces)
     stops = [span]

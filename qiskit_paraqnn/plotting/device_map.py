@@ -47,6 +47,12 @@ def plot_device_map(
         coupling: Pairs of neighbours. Without any, the qubits are set out in a grid.
         title: Plain text for the top of the figure.
         avoid: The qubits to ring in red.
+
+    Examples:
+        >>> from qiskit_paraqnn import Estimate
+        >>> from qiskit_paraqnn.plotting import plot_device_map
+        >>> t1 = {0: Estimate(120e-6, 2e-6, "s"), 1: Estimate(15e-6, 1e-6, "s"), 2: None}
+        >>> plot_device_map({"T1": t1}, [(0, 1), (1, 2)], avoid=[1]).savefig("map.png")
     """
     pairs = [(first, second) for first, second in coupling]
     qubits = {qubit for each in (*quantities.values(), *pairs) for qubit in each}

@@ -37,6 +37,7 @@ _QUADRATURE_STYLE = {"label": "other quadrature", "marker": "^", "color": _REFER
 _MARGIN = 0.85
 _CLOSE_UP_PERIODS = 6
 _ROW_HEIGHT = 1.85
+_NOISE_LABEL = "noise channel, 1σ"
 
 
 def plot_reconstruction(
@@ -57,6 +58,12 @@ def plot_reconstruction(
         history: What the qubit did while the trace was measured, to be drawn beneath it.
         title: Plain text for the top of the figure.
         compact: Draw it small, with no heading or legend, for a page that has many.
+
+    Examples:
+        >>> from qiskit_paraqnn.plotting import plot_reconstruction
+        >>> from qiskit_paraqnn import ParaQNNT1, analyze, backend_from_profile
+        >>> data = ParaQNNT1(qubit=0).run(backend_from_profile(seed=1), analysis=None)
+        >>> plot_reconstruction(analyze(data)[0].result, title="Qubit 0").savefig("t1.png")
     """
     start, stop = result.trace.times.min(), result.trace.times.max()
     segments = sample_segments(result, start, stop)
@@ -173,7 +180,7 @@ class _Panel:
         times = trace.times[order][starts] / self.scale
         noise = np.maximum.reduceat(self.result.noise[order], starts)
         self.axes.fill_between(
-            times, -noise, noise, color=_NOISE, alpha=0.5, lw=0, zorder=3, label="noise channel"
+            times, -noise, noise, color=_NOISE, alpha=0.5, lw=0, zorder=3, label=_NOISE_LABEL
         )
         self._draw_points(trace.values - self.result.coherent)
         self.axes.locator_params(axis="y", nbins=3)
@@ -298,7 +305,7 @@ def _legend(main: Axes, lower: Axes) -> None:
     for axes in (lower, main):
         handles, labels = axes.get_legend_handles_labels()
         entries |= dict(zip(labels, handles, strict=True))
-    order = sorted(entries, key=lambda label: label in ("noise channel", "switch"))
+    order = sorted(entries, key=lambda label: label in (_NOISE_LABEL, "switch"))
     legend = main.legend(
         [entries[label] for label in order],
         order,

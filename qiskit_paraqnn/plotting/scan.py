@@ -29,6 +29,12 @@ def plot_scan(scan: Scan, name: str, *, title: str | None = None) -> Figure:
         scan: What `reconstruct_scan` returned.
         name: Which estimate.
         title: Plain text for the top of the figure.
+
+    Examples:
+        >>> from qiskit_paraqnn.plotting import plot_scan
+        >>> from qiskit_paraqnn import ParaQNNT1, analyze, backend_from_profile
+        >>> data = ParaQNNT1(qubit=0).run(backend_from_profile(seed=1), analysis=None)
+        >>> plot_scan(analyze(data)[0].scan, "T1").savefig("scan.png")
     """
     lines = _heading(scan, name, title or f"{name} along {scan.name}")
     figure, margins = headed_figure(lines, height=5.6, left=0.08)

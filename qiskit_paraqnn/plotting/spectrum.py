@@ -30,6 +30,13 @@ def plot_spectrum(spectrum: Spectrum, *, title: str | None = None) -> Figure:
     Args:
         spectrum: What `noise_spectrum` returned.
         title: Plain text for the top of the figure.
+
+    Examples:
+        >>> from qiskit_paraqnn import ParaQNNCPMG, analyze, backend_from_profile
+        >>> from qiskit_paraqnn.plotting import plot_spectrum
+        >>> experiment = ParaQNNCPMG(qubit=0, pulses=[1, 2, 4])
+        >>> data = experiment.run(backend_from_profile(seed=1), analysis=None)
+        >>> plot_spectrum(analyze(data)[-1].spectrum).savefig("spectrum.png")
     """
     lines = _heading(spectrum, title or "Noise spectrum")
     figure, margins = headed_figure(lines, height=5.2, left=0.075)

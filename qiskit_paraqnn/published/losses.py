@@ -18,6 +18,13 @@ def supervised_loss(
     """Return `mean((t - t*)^2) + ln mean((f - |y - t*|)^2) + lc contradiction`.
 
     It needs the clean signal t*, so it applies to simulated data only.
+
+    Examples:
+        >>> import torch
+        >>> from qiskit_paraqnn.published import supervised_loss
+        >>> truth, falsity, measured = torch.tensor([[0.5], [0.25], [0.75]])
+        >>> supervised_loss(truth, falsity, measured, clean=truth).item()
+        0.0
     """
     return (
         mse_loss(truth, clean)
@@ -43,6 +50,13 @@ def experimental_loss(
 
     The last two terms hold t constant. Otherwise f could stand in for signal that t has not
     learnt, and the contradiction term would pull t down wherever P(1) is near 1.
+
+    Examples:
+        >>> import torch
+        >>> from qiskit_paraqnn.published import experimental_loss
+        >>> truth, falsity, measured = torch.tensor([[0.5], [0.25], [0.75]])
+        >>> experimental_loss(truth, falsity, measured).item()
+        0.0625
     """
     held = truth.detach()
     return (

@@ -37,6 +37,15 @@ def reconstruct_published(
     is trained towards the mean absolute noise. Error bars and the band add the network's distance
     from the default method to that method's uncertainty, and `findings` and `switch_times` are
     that method's. The result is bad, and says so, when the network does not follow the data.
+
+    Examples:
+        >>> from qiskit_paraqnn import Trace
+        >>> from qiskit_paraqnn.published import PublishedSettings, reconstruct_published
+        >>> from qiskit_paraqnn.simulation import simulate
+        >>> data = simulate("lindblad", n_points=200)
+        >>> quick = PublishedSettings(width=8, epochs=20)
+        >>> reconstruct_published(Trace(data.times, data.measured), quick).coherent.shape
+        (200,)
     """
     channels = Channels.train(trace, settings or PublishedSettings(), seed, device)
     truth, falsity = channels(trace.times)

@@ -64,6 +64,15 @@ def train_network(
         InputError: The arrays differ in length, or are not finite, or `validation` is not a mask
             that leaves points to train on.
         ParaQNNError: The loss stopped being finite.
+
+    Examples:
+        >>> from qiskit_paraqnn.published import PublishedNetwork, PublishedSettings, train_network
+        >>> from qiskit_paraqnn.simulation import simulate
+        >>> data = simulate("lindblad", n_points=200)
+        >>> network = PublishedNetwork(PublishedSettings(width=8, epochs=20), seed=1)
+        >>> history = train_network(network, 1e6 * data.times, data.measured)
+        >>> bool(history.loss[-1] < history.loss[0])
+        True
     """
     settings = network.settings
     targets = {"measured": measured} | ({} if clean is None else {"clean": clean})

@@ -22,7 +22,12 @@ VERSION = "1"
 
 
 def save_network(network: PublishedNetwork, path: str | PathLike[str]) -> None:
-    """Write a network's weights and settings to `path`. Only another such file is replaced."""
+    """Write a network's weights and settings to `path`. Only another such file is replaced.
+
+    Examples:
+        >>> from qiskit_paraqnn.published import PublishedNetwork, PublishedSettings, save_network
+        >>> save_network(PublishedNetwork(PublishedSettings(width=8)), "paper.safetensors")
+    """
     settings = json.dumps(asdict(network.settings))
     data = save(network.state_dict(), {"format": FORMAT, "version": VERSION, "settings": settings})
     write_atomically(Path(path), data, replace=_is_network(path), make_folder=False)
@@ -41,6 +46,13 @@ def load_network(path: str | PathLike[str]) -> PublishedNetwork:
 
     Raises:
         InputError: The file is missing, damaged, of another kind, or from a newer release.
+
+    Examples:
+        >>> from qiskit_paraqnn.published import PublishedNetwork, PublishedSettings
+        >>> from qiskit_paraqnn.published import load_network, save_network
+        >>> save_network(PublishedNetwork(PublishedSettings(width=8)), "narrow.safetensors")
+        >>> load_network("narrow.safetensors").settings.width
+        8
     """
     try:
         with safe_open(path, framework="pt") as file:

@@ -44,6 +44,12 @@ def solve_master_equation(
     Raises:
         InputError: A time or a rate is unphysical, or the sweep spans more than `MAX_CYCLES`
             periods or decay times.
+
+    Examples:
+        >>> from qiskit_paraqnn.simulation import solve_master_equation
+        >>> states = solve_master_equation([0, 100e-6], t1=100e-6, initial_state=(0, 1))
+        >>> states[:, 1, 1].real.round(3).tolist()
+        [1.0, 0.368]
     """
     distinct, inverse = np.unique(np.asarray(times, dtype=float).ravel(), return_inverse=True)
     if not distinct.size or not np.isfinite(distinct).all() or distinct[0] < 0:

@@ -11,7 +11,13 @@ Seed = int | np.random.Generator | None
 
 
 def gaussian_noise(n_points: int, *, sigma: float, seed: Seed = None) -> np.ndarray:
-    """Sample white noise of standard deviation `sigma`."""
+    """Sample white noise of standard deviation `sigma`.
+
+    Examples:
+        >>> from qiskit_paraqnn.simulation import gaussian_noise
+        >>> round(float(gaussian_noise(10_000, sigma=0.1, seed=1).std()), 2)
+        0.1
+    """
     _check_count(n_points)
     _check_size("sigma", sigma)
     return np.random.default_rng(seed).normal(0.0, sigma, n_points)
@@ -27,6 +33,11 @@ def telegraph_noise(
         amplitude: Every value is plus or minus this.
         flip_chance: The chance that a point differs from the one before it.
         seed: Source of randomness.
+
+    Examples:
+        >>> from qiskit_paraqnn.simulation import telegraph_noise
+        >>> sorted(set(telegraph_noise(100, amplitude=0.1, flip_chance=0.2, seed=1).tolist()))
+        [-0.1, 0.1]
     """
     _check_count(n_points)
     _check_size("amplitude", amplitude)
@@ -37,7 +48,13 @@ def telegraph_noise(
 
 
 def pink_noise(n_points: int, *, rms: float, seed: Seed = None) -> np.ndarray:
-    """Sample 1/f noise whose mean is exactly zero and whose root mean square is exactly `rms`."""
+    """Sample 1/f noise whose mean is exactly zero and whose root mean square is exactly `rms`.
+
+    Examples:
+        >>> from qiskit_paraqnn.simulation import pink_noise
+        >>> round(float(pink_noise(1000, rms=0.05, seed=1).std()), 6)
+        0.05
+    """
     _check_count(n_points)
     _check_size("rms", rms)
     if n_points == 1:
@@ -50,7 +67,13 @@ def pink_noise(n_points: int, *, rms: float, seed: Seed = None) -> np.ndarray:
 
 
 def apply_spam(population: ArrayLike, *, error: float) -> np.ndarray:
-    """Return P(1) as read when preparation and measurement flip the outcome with chance `error`."""
+    """Return P(1) as read when preparation and measurement flip the outcome with chance `error`.
+
+    Examples:
+        >>> from qiskit_paraqnn.simulation import apply_spam
+        >>> apply_spam([0.0, 1.0], error=0.02).tolist()
+        [0.02, 0.98]
+    """
     _check_chance("error", error)
     return error + (1 - 2 * error) * np.asarray(population, dtype=float)
 

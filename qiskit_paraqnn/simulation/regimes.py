@@ -141,6 +141,12 @@ def simulate(
         regime: "rabi", "lindblad", "mixed", or a `Regime` of your own.
         n_points: Points on the time grid, in place of the regime's.
         seed: Source of randomness. The paper's data seed is 42.
+
+    Examples:
+        >>> from qiskit_paraqnn.simulation import simulate
+        >>> data = simulate("rabi", n_points=500)
+        >>> data.times.shape, data.measured.shape, data.ideal.shape
+        ((500,), (500,), (500,))
     """
     if isinstance(regime, str):
         if regime not in REGIMES:

@@ -5,7 +5,14 @@ import json
 import numpy as np
 import pytest
 
-from qiskit_paraqnn import ParaQNNT1, ParaQNNT2Ramsey, analyze, backend_from_profile, save_run
+from qiskit_paraqnn import (
+    InputError,
+    ParaQNNT1,
+    ParaQNNT2Ramsey,
+    analyze,
+    backend_from_profile,
+    save_run,
+)
 from qiskit_paraqnn.devices import Profile
 
 HOUR = 3600.0
@@ -36,6 +43,8 @@ def test_a_folder_of_runs_is_a_scan_along_the_clock_whatever_their_names(tmp_pat
         assert len(each.history.along) == 32
     assert len(json.loads(json.dumps(joined[0].to_dict()))["scan"]["along"]) == 6
     assert all(each.scan is each.history for each in analyze(tmp_path, along=False))
+    with pytest.raises(InputError, match="flux"):
+        analyze(tmp_path, along="flux")
 
 
 def test_a_new_virtual_detuning_is_no_jump_of_the_qubit():

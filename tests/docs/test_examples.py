@@ -1,6 +1,7 @@
 """The examples in the README and the manual, run as a reader would run them."""
 
 import doctest
+import inspect
 import re
 import shlex
 import shutil
@@ -66,6 +67,15 @@ def test_whatever_a_user_calls_has_an_example():
     called = sorted(set(qiskit_paraqnn.__all__) - NOT_CALLED - {"__version__"})
 
     assert [name for name in called if ">>> " not in getattr(qiskit_paraqnn, name).__doc__] == []
+
+
+@pytest.mark.parametrize("name", ["experiments", "plotting", "published", "simulation"])
+def test_the_functions_of_a_subpackage_have_examples(name):
+    module = import_module(f"qiskit_paraqnn.{name}")
+    functions = filter(inspect.isfunction, (getattr(module, each) for each in module.__all__))
+
+    # A formula of one line is its own example.
+    assert {each.__name__ for each in functions if ">>> " not in each.__doc__} <= {"contradiction"}
 
 
 def test_the_readmes_offline_commands_run():

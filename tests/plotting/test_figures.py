@@ -39,7 +39,7 @@ def test_the_figure_shows_each_channel_in_the_unit_of_its_axis(known_result):
     )
     assert {text.get_text() for text in main.get_legend().texts} == {
         "data", "end-level reference", "mirrored reference", "coherent trajectory", "2σ band",
-        "standard fit", "noise channel",
+        "standard fit", "noise channel, 1σ",
     }  # fmt: skip
     assert "100.0 ± 3.1 µs" in figure.texts[1].get_text().replace("\xa0", " ")
     assert png(figure)

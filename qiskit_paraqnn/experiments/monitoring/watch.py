@@ -124,7 +124,8 @@ class Watch:
         """The plan as a sentence."""
         plan = replace(self.plan, account=None)
         how = " on a device; this is a simulation" if self._jobs.is_simulated else ""
-        return f"{self.backend.name}: {self.run.options['rounds_left']:,} rounds, {plan}{how}"
+        rounds = self.run.options["rounds_left"]
+        return f"{self.backend.name}: {rounds:,} round{'s' * (rounds != 1)}, {plan}{how}"
 
     def carry_out(self, *, curve_fit: bool) -> list[Outcome]:
         """Play the remaining rounds, and return the analysis of all of them.

@@ -33,6 +33,13 @@ def wait_for_counts(
 
     Raises:
         ParaQNNError: No job gave a result.
+
+    Examples:
+        >>> from qiskit_paraqnn.experiments import wait_for_counts
+        >>> from qiskit_paraqnn import ParaQNNT1, backend_from_profile
+        >>> data = ParaQNNT1(qubit=0).run(backend_from_profile(seed=1), analysis=None)
+        >>> wait_for_counts(data), len(data.data())
+        ([], 51)
     """
     wait_for_jobs(data.jobs(), progress)
     failures = fetch_missing(data.block_for_results())

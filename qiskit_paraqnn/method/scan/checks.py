@@ -53,6 +53,8 @@ def checked_positions(along: ArrayLike, count: int) -> np.ndarray:
         given = np.asarray(along)
         if given.dtype.kind == "O" and all(hasattr(each, "timestamp") for each in given.flat):
             given = np.array([round(each.timestamp() * 1e6) for each in given], "datetime64[us]")
+        if given.dtype.kind == "U" and all("-" in each[1:5] for each in given.flat):
+            given = given.astype("datetime64[us]")
         if given.dtype.kind in "mM" and given.size:
             given = (given - given.min()) / np.timedelta64(1, "s")
         if given.dtype.kind == "c":
