@@ -167,6 +167,8 @@ CONVERGED, MOST_STEPS = 1.0, 14
 LAGGING = 0.25
 # A rival is given up if this multiple of its next gain leaves it so far behind, in chi-squared.
 HOPE, HOPELESS = 2.0, 60.0
+# Sizes that are within this share of their best need no step of their own.
+SETTLED_SIZE = 0.2
 # In the logarithm of a decay time. Beyond it, the linear guess is worthless.
 LONGEST_STEP = 1.0
 # The noise is settled when its variances change by this share, or its evidence by this many nats.
@@ -182,8 +184,6 @@ SLOWEST_TONE = 6.0
 # The scans: decay times, peaks kept, the quickest damping, and chirps up to 15 periods a sweep.
 SCANNED_TIMES, ALIASES, QUICKEST_SCANNED_RATE, SCANNED_CHIRPS, STRONGEST_CHIRP = 28, 3, 40, 31, 90.0
 UNEVEN_ALIASES = 12
-# Where the other shapes may have their log decay time, from the exponential's.
-SHAPE_TIMES = (-1.6, -1.2, -0.85, -0.55, -0.3, -0.15, 0.0, 0.15, 0.35)
 # Tones are sought up to this many times the Nyquist limit of the mean gap, if close times follow
 # them. A signed sweep follows 1 MHz with 100 points over 10 ms.
 DENSEST, DENSEST_SIGNED = 8, 256

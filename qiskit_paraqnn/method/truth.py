@@ -134,6 +134,29 @@ def evaluate(
     return columns
 
 
+def in_other_shapes(
+    form: Form, values: np.ndarray, shapes: np.ndarray, network: Network, points: Points
+) -> np.ndarray:
+    """Like `evaluate`, for each rival in each unmoved shape, but linear about its own envelope.
+
+    `G` is linear in the moves, so one step from here finds how any shape imitates that envelope.
+    From the shape itself, which may be far off, that takes many.
+    """
+    main, numbers = form.parts[0], values.T[..., None]
+    moves, count = slice(main.shape.start, main.shape.stop), network.shapes.shape[1]
+    clock = _clock(form, main, numbers, points.x)
+    log_time = np.log(np.maximum(clock, _INSTANT)) - numbers[main.log_time]
+    table = network.shape_table[: 1 + len(main.shape)]
+    curves, rise = _read(table, np.arange(count)[:, None], log_time[:, None])
+    rows, mix = np.arange(len(values)), np.insert(numbers[moves], 0, 1, axis=0)
+    own, own_rise = ((mix * each[:, rows, shapes]).sum(0) for each in (curves, rise))
+    columns = evaluate(form, values, shapes, network, points)[:, None].repeat(count, 1)
+    by_curve = -columns[:, :1, main.log_time] / np.maximum(own_rise / LOG_TIME_STEP, 0.05)[:, None]
+    columns[:, :, moves] = (by_curve * curves[1:]).transpose(1, 2, 0, 3)
+    columns[:, :, -1] += by_curve * (curves[0] - own[:, None])
+    return columns.reshape(-1, *columns.shape[2:])
+
+
 def envelope(table: Array, shapes: Array, moves: Array, log_time: Array) -> tuple[Array, ...]:
     """Return an envelope, and its derivatives by the log decay time and by each move.
 
@@ -144,13 +167,7 @@ def envelope(table: Array, shapes: Array, moves: Array, log_time: Array) -> tupl
         log_time: The logarithm of time over the decay time.
     """
     xp = library(table)
-    position = (log_time - FIRST_LOG_TIME) / LOG_TIME_STEP
-    left = _node_before(position)
-    flat, index = table.reshape(len(table), -1), left + NODES * shapes
-    before = _columns(flat, index)
-    rise = _columns(flat, index + 1) - before
-    # Past the nodes, each curve runs straight on.
-    curves = before + rise * (position - left)
+    curves, rise = _read(table, shapes, log_time)
     exponent = xp.exp((curves[0] + (moves * curves[1:]).sum(0)).clip(max=_LARGEST_LOG_EXPONENT))
     exponent = exponent * (log_time > np.log(_INSTANT) / 2)
     height = xp.exp(-exponent)
@@ -177,6 +194,17 @@ def tones_of(parts: list[Part], values: np.ndarray) -> tuple[np.ndarray, np.ndar
         frequencies += [main, *(main + values[:, each.offset] for each in part.sidebands)]
         sizes += [size, *(size * values[:, each.share] for each in part.sidebands)]
     return np.array(frequencies), np.array(sizes)
+
+
+def _read(table: Array, shapes: Array, log_time: Array) -> tuple[Array, Array]:
+    """Return the curves of a table of shapes, and by how much they rise from node to node."""
+    position = (log_time - FIRST_LOG_TIME) / LOG_TIME_STEP
+    left = _node_before(position)
+    flat, index = table.reshape(len(table), -1), left + NODES * shapes
+    before = _columns(flat, index)
+    rise = _columns(flat, index + 1) - before
+    # Past the nodes, each curve runs straight on.
+    return before + rise * (position - left), rise
 
 
 def _columns(table: Array, index: Array) -> Array:

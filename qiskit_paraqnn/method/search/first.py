@@ -9,10 +9,9 @@ import numpy as np
 
 from .. import priors
 from ..rivals import Parameter, Rivals
-from ..truth import envelope
 from . import forms
 from .account import Account
-from .fitting import fit
+from .fitting import fit, in_every_shape, with_sizes
 from .scans import Carrier
 
 
@@ -74,7 +73,7 @@ def first_rivals(account: Account, located: Located) -> None:
         spread(account, located.fringes)
     if located.decay:
         plain = forms.with_part(forms.level().times(decaying), sweep, [located.decay])
-        decays = account.add(_each_at_its_best_time(account, plain))
+        decays = account.add(in_every_shape(with_sizes(plain, account.problem), account.problem), solve_sizes=False)
         is_open = decays.total > account.total - 2 * priors.RULED_OUT
         is_open = is_open or is_slow(account.leader.best())
         is_expected = ringing > decaying - 1
@@ -90,14 +89,14 @@ def first_rivals(account: Account, located: Located) -> None:
 def spread(account: Account, rivals: Rivals, *, is_new: bool = True) -> None:
     """Weigh rivals in every shape and, if they nearly do, as starting at an extremum."""
     main = rivals.form.parts[0]
-    shaped = forms.in_every_shape(forms.from_any_phase(rivals), account.problem.network)
+    shaped = in_every_shape(forms.from_any_phase(rivals), account.problem)
     if main.sine is not None and not main.segment and not account.problem.sweep.origin:
         tilt = np.abs(shaped.values[:, main.sine]) / (np.abs(shaped.values[:, main.cosine]) + 1e-30)
         shaped = shaped.joined(forms.from_extremum(shaped.take(np.flatnonzero(tilt < 1))))
     if not is_new:
         is_same = (shaped.shapes == rivals.shapes[0]) & (shaped.widths == rivals.widths[0]).all(1)
         shaped = shaped.take(np.flatnonzero(~is_same))
-    account.add(shaped)
+    account.add(shaped, solve_sizes=False)
 
 
 def visible_angle(frequency: float, time: float, length: float) -> float:
@@ -117,22 +116,6 @@ def distinct(rivals: Rivals, index: int, share: float) -> Rivals:
     found, cell = rivals.values[:, index], rivals.widths[:, index]
     is_repeat = np.tril(np.abs(found[:, None] - found) < share * cell, -1).any(1)
     return rivals.take(np.flatnonzero(~is_repeat))
-
-
-def _each_at_its_best_time(account: Account, plain: Rivals) -> Rivals:
-    """Start each shape from a scan. A steep one is far from the exponential's decay time."""
-    problem, place = account.problem, plain.form.parts[0].log_time
-    rivals = forms.in_every_shape(plain, problem.network)
-    some = slice(None, None, 1 + problem.root.size // priors.AVERAGED_POINTS)
-    x, y, weights = problem.points.x[some], problem.target[some], problem.root[some] ** 2
-    times = min(plain.values[0, place], 1.0) + np.array(priors.SHAPE_TIMES)
-    log_time = np.log(np.maximum(x, 1e-13)) - times[:, None]
-    curves = envelope(problem.network.shapes[:1], rivals.shapes[:, None, None], 0, log_time)[0]
-    curves = curves * np.broadcast_to(problem.points.polarity, problem.root.shape)[some]
-    curves -= (curves @ weights)[..., None] / weights.sum()
-    gains = (curves @ (weights * y)) ** 2 / (curves**2 @ weights + 1e-300)
-    rivals.values[1:, place] = times[gains[1:].argmax(1)]
-    return rivals
 
 
 def _needs_large_drift(account: Account) -> bool:

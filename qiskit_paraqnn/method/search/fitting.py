@@ -12,7 +12,8 @@ from .. import priors
 from ..evidence import log_evidence, with_prior
 from ..problem import Problem
 from ..rivals import Rivals
-from ..truth import tones_of
+from ..truth import in_other_shapes, tones_of
+from . import forms
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,6 +74,35 @@ def fit(rivals: Rivals, problem: Problem, *, solve_sizes: bool = True) -> Fit:
     return Fit(problem, rivals, grams, weights, variances)
 
 
+def in_every_shape(rivals: Rivals, problem: Problem) -> Rivals:
+    """Return fitted rivals in each of the network's shapes, each near its best parameters."""
+    network = problem.network
+    columns = in_other_shapes(rivals.form, rivals.values, rivals.shapes, network, problem.points)
+    rivals = forms.in_every_shape(rivals, network)
+    steps = _newton(_gram(rivals, problem, columns))[0]
+    rivals.values[...] += _bounded(rivals, rivals.widths * steps)
+    return rivals
+
+
+def promising(rivals: Rivals, problem: Problem) -> Rivals:
+    """Take one step, and keep the rivals that it promises to bring near the best."""
+    gram = _linearized(rivals, problem)[1]
+    steps, gain = _newton(gram)
+    goal = gram[:, -1, -1] - gain
+    rows = np.flatnonzero(goal < goal.min() + priors.HOPELESS * _unit(goal, problem))
+    rivals = rivals.take(rows)
+    rivals.values[...] += _bounded(rivals, rivals.widths * steps[rows])
+    return rivals
+
+
+def with_sizes(rivals: Rivals, problem: Problem) -> Rivals:
+    """Solve for the linear parameters."""
+    rivals, linear = rivals.take(np.arange(len(rivals))), np.array(rivals.form.linear)
+    gram = _linearized(rivals, problem)[1]
+    rivals.values[:, linear] += rivals.widths[:, linear] * _newton(gram, linear)[0]
+    return rivals
+
+
 def _descend(
     rivals: Rivals, problem: Problem, solve_sizes: bool
 ) -> tuple[Rivals, np.ndarray, np.ndarray]:
@@ -81,14 +111,16 @@ def _descend(
     linear = np.array(rivals.form.linear)
     columns, gram = _linearized(rivals, problem)
     if solve_sizes:
-        rivals.values[:, linear] += rivals.widths[:, linear] * _newton(gram, linear)[0]
-        columns, gram = _linearized(rivals, problem)
+        change, sizes = rivals.widths[:, linear] * _newton(gram, linear)[0], rivals.values[:, linear[1:]]
+        # The other derivatives scale with the sizes, so they hold unless those change much.
+        if (np.abs(change[:, 1:]).sum(1) > priors.SETTLED_SIZE * np.abs(sizes).sum(1)).any():
+            rivals.values[:, linear] += change
+            columns, gram = _linearized(rivals, problem)
     loss, stride = gram[:, -1, -1].copy(), np.ones(len(rivals))
     for _ in range(priors.MOST_STEPS):
         steps, gain = _newton(gram)
         goal = gram[:, -1, -1] - gain
-        # Misfit that no rival explains is noise, so losses are counted in units of it.
-        unit = max(goal.min() / problem.root.size, 1)
+        unit = _unit(goal, problem)
         is_hopeful = loss - priors.HOPE * (loss - goal) < loss.min() + unit * priors.HOPELESS
         # The further behind a rival will end, the less its exact place matters.
         enough = unit * priors.CONVERGED + priors.LAGGING * (goal - goal.min())
@@ -111,10 +143,20 @@ def _descend(
     return rivals, columns, np.maximum(promised - enough, 0)
 
 
+def _unit(goal: np.ndarray, problem: Problem) -> float:
+    """Misfit that no rival explains is noise, so losses are counted in units of it."""
+    return max(float(goal.min()) / problem.root.size, 1)
+
+
 def _linearized(rivals: Rivals, problem: Problem) -> tuple[np.ndarray, np.ndarray]:
-    columns = problem.whiten(rivals.evaluate(problem.network, problem.points))
-    columns[:, :-1] *= rivals.widths[..., None]
-    return columns, with_prior(problem.gram(columns), rivals.offsets)
+    columns = rivals.evaluate(problem.network, problem.points)
+    return columns, _gram(rivals, problem, columns)
+
+
+def _gram(rivals: Rivals, problem: Problem, columns: np.ndarray) -> np.ndarray:
+    """Whiten columns in place, and return their gram with the prior."""
+    problem.whiten(columns)[:, :-1] *= rivals.widths[..., None]
+    return with_prior(problem.gram(columns), rivals.offsets)
 
 
 def _newton(gram: np.ndarray, among: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:

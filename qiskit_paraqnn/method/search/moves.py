@@ -14,6 +14,7 @@ from ..truth import phase_modes, tones_of
 from . import forms
 from .account import Account
 from .first import is_slow, visible_angle
+from .fitting import in_every_shape, promising
 from .scans import Carrier
 
 
@@ -36,8 +37,8 @@ def further_rivals(account: Account) -> Iterator[Rivals]:
         may_beat = not is_slow(best, 1) and (is_rough or account.problem.sweep.trace.kind != "rabi")
         if may_beat and not main.sidebands and not main.wander and not is_free:
             # A bend can hide a beat under any shape. An exponential leaves little room.
-            shaped = forms.in_every_shape(best, network) if best.shapes[0] else best
-            yield _slow_beats(account, shaped, duration)
+            beats = promising(_slow_beats(account, best, duration), account.problem)
+            yield in_every_shape(beats, account.problem) if best.shapes[0] else beats
         if not is_slow(best):
             if not main.wander and (is_rough or not main.sidebands):
                 yield forms.with_wander(plain, network)
@@ -67,6 +68,7 @@ def _slow_beats(account: Account, rivals: Rivals, duration: float) -> Rivals:
     width = np.maximum(rivals.widths[:, main.frequency], offsets / 2)
     rivals = rivals.times(np.log(width / rivals.widths[:, main.frequency]))
     rivals = rivals.with_prior(main.frequency, Parameter(lower, width))
+    rivals.values[:, [main.cosine, main.sine]] /= 2
     longer = rivals.values[:, main.log_time] + np.minimum(offsets * duration / 15, 0.8)
     return rivals.started_at(main.log_time, longer)
 
