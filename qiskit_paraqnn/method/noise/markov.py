@@ -3,6 +3,8 @@
 import numpy as np
 
 _SHORT = 64
+# Where the chances of leaving add up to 1, a state says nothing of the next.
+_FORGETFUL = 1e-12
 
 
 def smooth(log_emission: np.ndarray, leave: np.ndarray) -> tuple[np.ndarray, ...]:
@@ -19,8 +21,10 @@ def smooth(log_emission: np.ndarray, leave: np.ndarray) -> tuple[np.ndarray, ...
     peak = np.maximum(log_emission[:, :1], log_emission[:, 1:])
     emission = np.exp(log_emission - peak)
     up, down = leave.T
+    stationary = (leave[:, ::-1] / (up + down)[:, None])[..., None]
+    if np.abs(up + down - 1).max() < _FORGETFUL:
+        return _independent(emission * stationary, peak)
     transition = np.array([[1 - up, up], [down, 1 - down]])
-    stationary = (leave[:, ::-1] / leave.sum(1, keepdims=True))[..., None]
 
     # A stationary two-state chain is reversible, so one filter serves both directions.
     both = np.stack([emission, emission[..., ::-1]], axis=1).transpose(2, 3, 1, 0)
@@ -36,6 +40,13 @@ def smooth(log_emission: np.ndarray, leave: np.ndarray) -> tuple[np.ndarray, ...
     before, after = forward[..., :-1], (emission * backward)[..., 1:]
     total = (before * (transition.transpose(2, 0, 1) @ after)).sum(1, keepdims=True)
     return log_likelihood, posterior, leave * (before * after[:, ::-1] / total).sum(-1)
+
+
+def _independent(joint: np.ndarray, peak: np.ndarray) -> tuple[np.ndarray, ...]:
+    total = joint[:, :1] + joint[:, 1:]
+    posterior = joint / total
+    departures = (posterior[..., :-1] * posterior[:, ::-1, 1:]).sum(-1)
+    return (np.log(total) + peak).sum((1, 2)), posterior, departures
 
 
 def _running_products(matrices: np.ndarray) -> np.ndarray:

@@ -11,7 +11,7 @@ from .. import priors
 from ..rivals import Parameter, Rivals
 from . import forms
 from .account import Account
-from .fitting import fit, in_every_shape, with_sizes
+from .fitting import Fit, fit, in_every_shape
 from .scans import Carrier
 
 
@@ -20,6 +20,7 @@ class Located(NamedTuple):
 
     decay: Carrier | None
     fringes: Rivals | None
+    fit: Fit | None
     has_slow_fringes: bool
     is_faint: bool
 
@@ -48,10 +49,10 @@ def locate(account: Account) -> Located:
             or visible_angle(tone.frequency, tone.time, 1) > priors.SLOWEST_TONE
         )
 
-    fringes, is_peak_slow = None, bool(tones) and not is_fast(tones[0])
+    fringes, fitted, is_peak_slow = None, None, bool(tones) and not is_fast(tones[0])
     if fast := [each for each in tones if is_near(each) and is_fast(each)]:
         rivals = forms.with_part(forms.level().times(math.log(ringing)), sweep, fast)
-        found = fit(rivals, problem).best(priors.ALIASES, priors.RULED_OUT)
+        found = (fitted := fit(rivals, problem)).best(priors.ALIASES, priors.RULED_OUT)
         # On uneven times a peak of the scan can be several cells off, so the cell follows the fit.
         place = found.form.parts[0].frequency or 0
         found = found.with_prior(place, Parameter(found.values[:, place], found.widths[:, place]))
@@ -60,6 +61,7 @@ def locate(account: Account) -> Located:
     return Located(
         decay if has_decay else None,
         fringes,
+        fitted,
         expects_fringes or (is_peak_slow and tones[0].gain > decay.gain),
         bar < priors.PLAIN_SIGNAL * stretch.x.size or stretch.x.size < priors.FEW_POINTS,
     )
@@ -73,7 +75,7 @@ def first_rivals(account: Account, located: Located) -> None:
         spread(account, located.fringes)
     if located.decay:
         plain = forms.with_part(forms.level().times(decaying), sweep, [located.decay])
-        decays = account.add(in_every_shape(with_sizes(plain, account.problem), account.problem), solve_sizes=False)
+        decays = account.add(in_every_shape(plain, account.problem), solve_sizes=False)
         is_open = decays.total > account.total - 2 * priors.RULED_OUT
         is_open = is_open or is_slow(account.leader.best())
         is_expected = ringing > decaying - 1

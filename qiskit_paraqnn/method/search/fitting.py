@@ -95,14 +95,6 @@ def promising(rivals: Rivals, problem: Problem) -> Rivals:
     return rivals
 
 
-def with_sizes(rivals: Rivals, problem: Problem) -> Rivals:
-    """Solve for the linear parameters."""
-    rivals, linear = rivals.take(np.arange(len(rivals))), np.array(rivals.form.linear)
-    gram = _linearized(rivals, problem)[1]
-    rivals.values[:, linear] += rivals.widths[:, linear] * _newton(gram, linear)[0]
-    return rivals
-
-
 def _descend(
     rivals: Rivals, problem: Problem, solve_sizes: bool
 ) -> tuple[Rivals, np.ndarray, np.ndarray]:

@@ -35,7 +35,7 @@ def with_part(
     """Add a decay or a tone, starting from each carrier in turn. The first part has a shape."""
     start, stop = rivals.form.limits(rivals.values[0], segment)
     rivals, which = rivals.crossed(len(carriers))
-    _, times, frequencies = np.array(carriers)[which].T
+    _, times, frequencies, sizes = np.array(carriers)[which].T
     place, is_tone = rivals.size, bool(carriers[0].frequency)
     size = priors.TONE_WIDTH if is_tone else priors.DECAY_WIDTH
     if sweep.is_raw and not segment:
@@ -45,7 +45,7 @@ def with_part(
         # The stages before have shown the whole range of the signal.
         size = size * priors.RAW_RANGE
     usual = math.log(priors.USUAL_TIME * max(stop - start, 0.05))
-    added = [Parameter(0.0, size), Parameter(usual, priors.LOG_TIME_WIDTH, np.log(times))]
+    added = [Parameter(0.0, size, sizes), Parameter(usual, priors.LOG_TIME_WIDTH, np.log(times))]
     fields: dict = {"cosine": place, "log_time": place + 1, "segment": segment}
     if is_tone:
         # The prior of a frequency is broad, and each rival stands for one cell of it.

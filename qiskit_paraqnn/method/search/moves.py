@@ -25,7 +25,7 @@ def further_rivals(account: Account) -> Iterator[Rivals]:
     main, is_rough = form.parts[0], account.is_rough
     plain = best if not best.shapes[0] else best.joined(forms.as_exponential(best))
     is_free = len(main.shape) > priors.FREE_MODES
-    if main.is_tone or _may_hold_more(account):
+    if _may_hold_more(account):
         yield from _from_the_residual(account, plain)
     if main.frequency is not None:
         duration = forms.signal_duration(best)

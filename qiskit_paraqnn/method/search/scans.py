@@ -22,6 +22,8 @@ class Carrier(NamedTuple):
     gain: float
     time: float
     frequency: float = 0.0
+    size: float = 0.0
+    """Of a decay at time zero, if known."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,7 +84,8 @@ class Stretch:
         best = (sizes * overlaps).argmax()
         # One that was over long before the sweep began would have been of no possible size.
         time = max(times[best], self.x[0] / 3)
-        return Carrier(float(sizes[best] * overlaps[best]), time), sizes[best] * decays[best]
+        gain, size = sizes[best] * overlaps[best], sizes[best] * math.exp(self.x[0] / time)
+        return Carrier(float(gain), time, 0.0, float(size)), sizes[best] * decays[best]
 
     def best_tones(self, count: int, times: list[float] | None = None) -> list[Carrier]:
         """Return the highest peaks of a periodogram of damped tones, highest first."""

@@ -59,10 +59,10 @@ def _white(sweep: Sweep, network: Network) -> Account:
     noise: Noise = White.around(sweep, guess.truth, _LEFT_BY_SMOOTHING)
     problem = Problem.of(sweep, network, noise, guess, block)
     located = None if sweep.switches else locate(Account(problem))
-    if located and located.fringes and not located.decay:
+    if located and located.fit and not located.decay:
         # Fringes tell more of the weights than the first guess could.
-        (trial := Account(problem)).add(located.fringes, solve_sizes=False)
-        problem = Problem.of(sweep, network, noise.refined(trial.tangent), trial.tangent, block)
+        tangent = Account(problem, [located.fit]).tangent
+        problem = Problem.of(sweep, network, noise.refined(tangent), tangent, block)
     return started(problem, located)
 
 
