@@ -17,7 +17,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .network.channels import IS_RATE_WALK
-from .network.layers import Array, library, like, softplus
+from .network.layers import Array, library, like
 
 _ROUNDING = 1e-9
 # The logistic function with this slope is within 1% of the normal distribution function.
@@ -58,12 +58,16 @@ class Drifts(NamedTuple):
             modes, sizes[:, :count, None] * xp.linalg.inv(factors).mT, log_odds - occam, floors
         )
 
-    def grams(self, columns: Array) -> Array:
-        """Map whitened columns `(..., rivals, q, n)` to grams `(..., drifts, rivals, q, q)`."""
+    def absorbed(self, columns: Array) -> Array:
+        """Return what each drift takes off the grams of whitened columns `(..., rivals, q, n)`.
+
+        The shape is `(..., drifts, rivals, q, q)`.
+        """
         *lead, rivals, size, points = columns.shape
         overlaps = (columns.reshape(*lead, 1, -1, points) @ self.modes)[..., IS_RATE_WALK, :, :]
-        absorbed = (overlaps @ self.roots).reshape(*lead, -1, rivals, size, overlaps.shape[-1])
-        return padded(columns @ columns.mT)[..., None, :, :, :] - absorbed @ absorbed.mT
+        parts = (overlaps @ self.roots).reshape(*lead, -1, rivals, size, overlaps.shape[-1])
+        # On a copy, since NumPy's routine for symmetric products is slow on small matrices.
+        return parts @ (parts + 0).mT
 
 
 class Scale(NamedTuple):
@@ -87,21 +91,24 @@ def padded(grams: Array) -> Array:
     return grams * like(grams, _padding(grams.shape[-1]))
 
 
-def with_prior(grams: Array, offsets: Array) -> Array:
-    """Add the parameters' prior, given how many prior widths `(..., p)` each is from its mean."""
-    # The prior is one more row for each parameter: a 1 in its own column, and its offset last.
-    grams = grams + like(grams, _ridge(grams.shape[-1]))
-    grams[..., :-1, -1] -= offsets
-    grams[..., -1, :-1] -= offsets
-    grams[..., -1, -1] += (offsets * offsets).sum(-1) * (1 + _ROUNDING)
-    return grams
+def gram_of(columns: Array, offsets: Array) -> Array:
+    """Return the grams of whitened columns `(..., q, n)`, with the parameters' prior.
+
+    Args:
+        offsets: How many prior widths each parameter is from its mean, shape `(..., q - 1)`.
+    """
+    # The prior is one more point for each parameter: a 1 in its own column, and its offset last.
+    prior = 0 * columns[..., :1] + like(columns, _prior_points(columns.shape[-2]))
+    prior[..., -1, :-1] = -offsets
+    columns = library(columns).concatenate([columns, prior], axis=-1)
+    return padded(columns @ columns.mT)
 
 
 def log_evidence(grams: Array, scale: Scale, floors: Array) -> tuple[Array, Array]:
     """Integrate out the parameters and the scale of the noise.
 
     Args:
-        grams: From `with_prior`.
+        grams: From `gram_of`, less what each drift has absorbed.
         scale: Its prior.
         floors: Those of the drifts, shaped to broadcast against the rivals.
 
@@ -111,14 +118,14 @@ def log_evidence(grams: Array, scale: Scale, floors: Array) -> tuple[Array, Arra
     xp = library(grams)
     diagonal = xp.linalg.cholesky(grams).diagonal(0, -2, -1)
     misfit, sharpness = diagonal[..., -1] ** 2, diagonal[..., :-1]
-    freedom = (scale.points - (1 - sharpness**-2).sum(-1)).clip(min=3)
-    ratio = misfit / freedom
-    squared = xp.maximum(ratio, scale.least**2 + 0 * ratio)
-    above_least = xp.sqrt(freedom / 2) * xp.log(ratio / scale.least**2)
+    freedom = ((1 / (sharpness * sharpness)).sum(-1) + (scale.points - sharpness.shape[-1])).clip(3)
+    least = scale.least**2
+    log_excess = xp.log(misfit / (freedom * least)).clip(0)
+    squared = least * xp.exp(log_excess)
     free = (
         scale.log_density
         + (xp.log(math.pi / freedom) - freedom * xp.log(squared) - misfit / squared) / 2
-        - softplus(-_LOGISTIC_SLOPE * above_least.clip(min=0))
+        - xp.log1p(xp.exp(-_LOGISTIC_SLOPE / math.sqrt(2) * xp.sqrt(freedom) * log_excess))
     )
     either = xp.logaddexp(free, scale.log_exact - (freedom * xp.log(floors) + misfit / floors) / 2)
     variance = floors + xp.exp(free - either) * (squared * freedom / (freedom - 2) - floors)
@@ -131,5 +138,5 @@ def _padding(size: int) -> np.ndarray:
 
 
 @cache
-def _ridge(size: int) -> np.ndarray:
-    return np.diag([1.0] * (size - 1) + [_ROUNDING])
+def _prior_points(size: int) -> np.ndarray:
+    return np.diag([1.0] * (size - 1) + [math.sqrt(_ROUNDING)])

@@ -184,6 +184,10 @@ SLOWEST_TONE = 6.0
 # The scans: decay times, peaks kept, the quickest damping, and chirps up to 15 periods a sweep.
 SCANNED_TIMES, ALIASES, QUICKEST_SCANNED_RATE, SCANNED_CHIRPS, STRONGEST_CHIRP = 28, 3, 40, 31, 90.0
 UNEVEN_ALIASES = 12
+# A sweep that runs between these multiples of the decay time shows the size of the decay.
+WHOLE_DECAY = (0.15, 1.7)
+# Otherwise, where the other shapes may have their log decay time, from the exponential's.
+SHAPE_TIMES = (-1.6, -1.2, -0.85, -0.55, -0.3, -0.15, 0.0, 0.15, 0.35)
 # Tones are sought up to this many times the Nyquist limit of the mean gap, if close times follow
 # them. A signed sweep follows 1 MHz with 100 points over 10 ms.
 DENSEST, DENSEST_SIGNED = 8, 256

@@ -11,7 +11,7 @@ import numpy as np
 import scipy.fft
 
 from . import priors
-from .evidence import Drifts, Scale, padded
+from .evidence import Drifts, Scale, gram_of
 from .network.channels import IS_RATE_WALK
 from .sweep import Sweep
 from .truth import Points
@@ -28,7 +28,7 @@ class Problem:
     Attributes:
         block: How many neighbouring points of the sweep make one point here.
         root: One over the standard deviation of each point.
-        nuisance: A whitened unit vector, or zeros, that the noise can absorb at no cost.
+        nuisance: A whitened unit vector, if any, that the noise can absorb at no cost.
         drift: Which of `drifts` the fits are optimized under. The evidence sums over all.
         constant: What the log evidence of every rival gains besides.
     """
@@ -40,7 +40,7 @@ class Problem:
     points: Points
     target: np.ndarray
     root: np.ndarray
-    nuisance: np.ndarray
+    nuisance: np.ndarray | None
     drifts: Drifts
     drift: int
     scale: Scale
@@ -58,7 +58,7 @@ class Problem:
     ) -> Problem:
         weights, constant = 1 / noise.variance, noise.log_factor
         points, modes = sweep.points, _drift_modes(sweep, block)
-        columns = np.stack([noise.target, guess.sensitivity, noise.nuisance, sweep.x])
+        columns = np.array([noise.target, guess.sensitivity, noise.nuisance, sweep.x])
         if block > 1:
             starts = np.arange(0, weights.size, block)
             totals = np.add.reduceat(weights, starts)
@@ -70,10 +70,10 @@ class Problem:
         target, sensitivity, nuisance, _ = columns
         root = np.sqrt(weights)
         nuisance = nuisance * root
-        nuisance /= math.sqrt(nuisance @ nuisance) or 1
+        nuisance = nuisance / length if (length := math.sqrt(nuisance @ nuisance)) else None
         # The readout's drift is counted in typical standard deviations, and the rate's in shares.
-        modes = np.stack([root / math.sqrt(weights.mean()), root * sensitivity])[..., None] * modes
-        if noise.nuisance.any():
+        modes = np.array([root / math.sqrt(weights.mean()), root * sensitivity])[..., None] * modes
+        if nuisance is not None:
             modes -= nuisance[:, None] * (nuisance @ modes)[:, None]
         drifts = Drifts.of(
             modes, network.drifts(sweep.y.size), network.drift_log_odds, np.array(root.size)
@@ -86,15 +86,15 @@ class Problem:
 
     def whiten(self, columns: np.ndarray) -> np.ndarray:
         """Turn what `truth.evaluate` gives into whitened derivatives and residuals, in place."""
-        columns[:, -1] = self.target - columns[:, -1]
+        np.subtract(self.target, truth := columns[:, -1], out=truth)
         columns *= self.root
-        if self.noise.nuisance.any():
+        if self.nuisance is not None:
             columns -= (columns @ self.nuisance)[..., None] * self.nuisance
         return columns
 
-    def gram(self, columns: np.ndarray) -> np.ndarray:
+    def gram(self, columns: np.ndarray, offsets: np.ndarray) -> np.ndarray:
         """Return the grams of whitened columns under the one drift that fits are optimized for."""
-        gram = padded(columns @ columns.mT)
+        gram = gram_of(columns, offsets)
         if self.drift:
             overlaps = columns @ self.drifts.modes[IS_RATE_WALK[self.drift]]
             absorbed = overlaps @ self.drifts.roots[self.drift]

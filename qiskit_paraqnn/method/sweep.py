@@ -11,6 +11,7 @@ import numpy as np
 from ..errors import InputError
 from ..trace import MIN_DISTINCT_TIMES, Trace
 from . import priors
+from .median import median
 from .truth import Points
 
 MOST_PERIODS = 200_000
@@ -90,7 +91,7 @@ class Sweep:
     @cached_property
     def is_shuffled(self) -> bool:
         """Whether successive points were taken so far apart that no drift can pass for a shape."""
-        return bool(np.median(np.abs(np.diff(self.sequence))) > priors.SHUFFLED_LEAP * self.y.size)
+        return median(np.abs(np.diff(self.sequence))) > priors.SHUFFLED_LEAP * self.y.size
 
     @cached_property
     def distinct(self) -> np.ndarray:

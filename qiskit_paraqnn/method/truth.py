@@ -14,6 +14,7 @@ automatic differentiation costs many times more at these sizes.
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
@@ -30,6 +31,7 @@ LEVEL = 0
 """Where the level stands in every parameter vector."""
 
 _INSTANT = 1e-13
+_LOG_FIRST_MOMENT = math.log(_INSTANT) / 2
 # Beyond this, an envelope is zero to within any noise, and its derivatives stay finite.
 _LARGEST_LOG_EXPONENT = 4.0
 
@@ -100,7 +102,7 @@ class Form:
 
     def limits(self, values: np.ndarray, segment: int) -> tuple[float, float]:
         """Return when a segment starts and stops, for one parameter vector."""
-        edges = (0.0, *values[self.switches].tolist(), 1.0)
+        edges = (0.0, *values[self.switches.start : self.switches.stop].tolist(), 1.0)
         return edges[segment], edges[segment + 1]
 
 
@@ -148,8 +150,8 @@ def in_other_shapes(
     log_time = np.log(np.maximum(clock, _INSTANT)) - numbers[main.log_time]
     table = network.shape_table[: 1 + len(main.shape)]
     curves, rise = _read(table, np.arange(count)[:, None], log_time[:, None])
-    rows, mix = np.arange(len(values)), np.insert(numbers[moves], 0, 1, axis=0)
-    own, own_rise = ((mix * each[:, rows, shapes]).sum(0) for each in (curves, rise))
+    rows = np.arange(len(values))
+    own, own_rise = (_moved(each[:, rows, shapes], numbers[moves]) for each in (curves, rise))
     columns = evaluate(form, values, shapes, network, points)[:, None].repeat(count, 1)
     by_curve = -columns[:, :1, main.log_time] / np.maximum(own_rise / LOG_TIME_STEP, 0.05)[:, None]
     columns[:, :, moves] = (by_curve * curves[1:]).transpose(1, 2, 0, 3)
@@ -168,11 +170,11 @@ def envelope(table: Array, shapes: Array, moves: Array, log_time: Array) -> tupl
     """
     xp = library(table)
     curves, rise = _read(table, shapes, log_time)
-    exponent = xp.exp((curves[0] + (moves * curves[1:]).sum(0)).clip(max=_LARGEST_LOG_EXPONENT))
-    exponent = exponent * (log_time > np.log(_INSTANT) / 2)
+    exponent = xp.exp(_moved(curves, moves).clip(max=_LARGEST_LOG_EXPONENT))
+    exponent = exponent * (log_time > _LOG_FIRST_MOMENT)
     height = xp.exp(-exponent)
     loss = height * exponent
-    return height, loss * (rise[0] + (moves * rise[1:]).sum(0)) / LOG_TIME_STEP, -loss * curves[1:]
+    return height, loss * _moved(rise, moves) / LOG_TIME_STEP, -loss * curves[1:]
 
 
 def phase_modes(table: Array, share: Array) -> Array:
@@ -194,6 +196,10 @@ def tones_of(parts: list[Part], values: np.ndarray) -> tuple[np.ndarray, np.ndar
         frequencies += [main, *(main + values[:, each.offset] for each in part.sidebands)]
         sizes += [size, *(size * values[:, each.share] for each in part.sidebands)]
     return np.array(frequencies), np.array(sizes)
+
+
+def _moved(curves: Array, moves: Array) -> Array:
+    return curves[0] + (moves * curves[1:]).sum(0)
 
 
 def _read(table: Array, shapes: Array, log_time: Array) -> tuple[Array, Array]:
@@ -239,7 +245,7 @@ def _add_part(
     height = height * points.polarity
 
     if part.frequency is None or part.sine is None:
-        columns[:, part.cosine], wave, turning = height, numbers[part.cosine], 0.0
+        columns[:, part.cosine], wave, by_phase = height, numbers[part.cosine], None
     else:
         angle = numbers[part.frequency] * clock - points.phase
         if part.wander:
@@ -259,7 +265,6 @@ def _add_part(
         tones = size * tones
         wave, by_phase = tones.real, -height * tones.imag
         columns[:, part.frequency] = by_phase * clock
-        turning = by_phase * numbers[part.frequency]
         if part.wander:
             columns[:, wander] = (modes * by_phase).swapaxes(0, 1)
 
@@ -269,7 +274,9 @@ def _add_part(
     if part.shape:
         columns[:, shape] = (by_moves * wave).swapaxes(0, 1)
     if form.switches:
-        speed = turning - columns[:, part.log_time] / np.maximum(clock, _INSTANT)
+        speed = -columns[:, part.log_time] / np.maximum(clock, _INSTANT)
+        if by_phase is not None:
+            speed += by_phase * numbers[part.frequency]
         # A later switch runs the clock before it for longer, and the one after it for less long.
         for index, sign in ((part.segment, 1), (part.segment - 1, -1)):
             if 0 <= index < len(form.switches):

@@ -8,7 +8,7 @@ import torch
 from scipy.stats import multivariate_normal
 
 from qiskit_paraqnn import Network, Trace
-from qiskit_paraqnn.method.evidence import Drifts, Scale, log_evidence, with_prior
+from qiskit_paraqnn.method.evidence import Drifts, Scale, gram_of, log_evidence
 from qiskit_paraqnn.method.network.channels import IS_RATE_WALK
 from qiskit_paraqnn.method.rivals import Parameter
 from qiskit_paraqnn.method.search import forms
@@ -30,9 +30,8 @@ def test_the_evidence_is_the_density_of_the_values_with_all_else_integrated_out(
     )
     modes, sizes = rng.normal(size=(2, POINTS, POINTS - 1)), Network.default().channels.drifts
     drifts = Drifts.of(array(modes), array(sizes), array(np.zeros(len(sizes))), np.array(POINTS))
-    grams = with_prior(
-        drifts.grams(array(np.vstack([slopes, residual])[None])), array(offsets[None])
-    )
+    columns = array(np.vstack([slopes, residual])[None])
+    grams = gram_of(columns, array(offsets[None])) - drifts.absorbed(columns)
     exact = Scale(*map(array, np.array([POINTS, 1, 0, -1e4])))
     found = log_evidence(grams, exact, drifts.floors[:, None])[0][:, 0] + drifts.log_priors
 

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 
 from .. import priors
-from ..evidence import Drifts, Scale, log_evidence, with_prior
+from ..evidence import Drifts, Scale, gram_of, log_evidence
 from ..network.channels import PHASE_MODES, TANGENTS, Channels
 from ..truth import envelope, phase_modes
 from .examples import Example
@@ -77,7 +77,7 @@ def _shape_evidence(batch: Example, table: Tensor, drifts: Drifts) -> Tensor:
         return torch.stack(columns, dim=-2) * root[..., None, :], (values - means) / widths
 
     def newton(columns: Tensor, offsets: Tensor) -> tuple[Tensor, Tensor]:
-        gram = with_prior(columns @ columns.mT, offsets)
+        gram = gram_of(columns, offsets)
         step = torch.linalg.solve(gram[..., :-1, :-1], gram[..., :-1, -1])
         return step * widths, (step * gram[..., :-1, -1]).sum(-1)
 
@@ -104,7 +104,7 @@ def _phase_evidence(batch: Example, table: Tensor, drifts: Drifts) -> Tensor:
 
 
 def _summed(batch: Example, columns: Tensor, offsets: Tensor, drifts: Drifts) -> Tensor:
-    grams = with_prior(drifts.grams(columns), offsets[:, None])
+    grams = gram_of(columns, offsets)[:, None] - drifts.absorbed(columns)
     evidence, _ = log_evidence(
         grams, Scale(*batch.scale.T[..., None, None]), drifts.floors[..., None]
     )

@@ -10,6 +10,7 @@ import numpy as np
 
 from ...result import Finding
 from .. import priors
+from ..median import median
 from ..sweep import Sweep
 from .reading import Noise, Tangent
 from .white import White
@@ -68,12 +69,14 @@ class CalibrationPoints(_Loose):
     def proposals(cls, tangent: Tangent) -> list[tuple[float, Self]]:
         sweep, found = tangent.sweep, []
         leaps, reach = np.abs(np.diff(sweep.y)), np.ptp(sweep.y)
+        if leaps[-max(priors.CALIBRATION_COUNTS) :].max() <= reach / 2:
+            return []
         for count in priors.CALIBRATION_COUNTS:
             # They span the whole range in one leap, which the faded end of a sweep does not.
             leap = leaps[1 - count :].max()
             if 3 * count >= leaps.size or leap <= reach / 2:
                 continue
-            if leap > 3 * np.median(leaps[-2 * count - 2 : -count]):
+            if leap > 3 * median(leaps[-2 * count - 2 : -count]):
                 is_last = np.arange(sweep.y.size) >= sweep.y.size - count
                 held = np.pad(sweep.y[:-count], (1, 1 + count), "edge")
                 smooth = np.convolve(held, [1, 1, 1], "valid") / 3

@@ -81,6 +81,8 @@ class TwoStates(Noise):
         return [(gain - explained, each) for gain, each in found if each.is_distinct]
 
     def refined(self, tangent: Tangent) -> Self:
+        if not self.replaces_drift and not tangent.drift.any() and self.holds_at(tangent):
+            return self
         tangent = tangent.without_drift if self.replaces_drift else tangent
         others = self._all_starts(tangent) if self.replaces_drift else []
         return self._settle(tangent, np.array([self.chance, *others]))[0][1]
@@ -124,7 +126,7 @@ def beta_occam(count: np.ndarray, total: np.ndarray, prior: tuple[float, float])
     chance = (count + prior[0]) / (total + sum(prior))
     known = count * np.log(chance) + (total - count) * np.log1p(-chance)
     unknown = betaln(count + prior[0], np.maximum(total - count, 0) + prior[1]) - betaln(*prior)
-    return np.stack([chance, unknown - known])
+    return np.array([chance, unknown - known])
 
 
 class _Solver:

@@ -16,6 +16,7 @@ from scipy.special import log_ndtr
 from ...result import Finding
 from .. import priors
 from ..evidence import Scale
+from ..median import median
 from ..problem import Guess
 from ..sweep import Sweep
 
@@ -85,7 +86,7 @@ class Tangent(Guess):
     @cached_property
     def calm(self) -> np.ndarray:
         """The variance of an ordinary point, unmoved by the wild ones."""
-        typical = np.median(self.residual**2 / self.shot) / priors.MEDIAN_OF_A_SQUARE / self.freedom
+        typical = median(self.residual**2 / self.shot) / priors.MEDIAN_OF_A_SQUARE / self.freedom
         return self.shot * max(typical, 1)
 
     @cached_property

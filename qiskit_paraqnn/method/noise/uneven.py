@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from typing import ClassVar, Self
 
 import numpy as np
-from scipy.special import logsumexp
 
 from ...result import Finding
 from .. import priors
@@ -76,7 +75,7 @@ class Uneven(Noise):
         total, even = size[share, row].item(), 1 - _SHARES[share].item()
         strength = total * (1 - even) / mean[row].item()
         variance = tangent.shot + total * even + strength * profiles[row]
-        factor = logsumexp(scores) - scores.max() - math.log(scores.size)
+        factor = math.log(np.exp(scores - scores.max()).mean())
         factor += cls.log_odds(tangent)
         fields = gaussian_fields(tangent.sweep, tangent.truth + tangent.drift, variance, total)
         fields["log_factor"] += float(factor)

@@ -159,7 +159,7 @@ def _curve(answer: Answer, form: Form, values: np.ndarray) -> np.ndarray:
             answer.log_time(values)[:, None] - values[:, [p.log_time for p in answer.together]]
         )
         exponent = math.e * (sizes * rates * np.exp(-rates)).sum(1) / sizes.sum(1)
-    return np.stack([level, exponent])
+    return np.array([level, exponent])
 
 
 def _pooled(chances: np.ndarray, means: np.ndarray, errors: np.ndarray) -> np.ndarray:

@@ -157,8 +157,8 @@ def _fold(answer: Answer) -> Finding:
 
 
 def _of_noise(sweep: Sweep, posterior: list[Cells]) -> Iterator[Finding | None]:
-    def chance(holds: Callable[[Cells], object]) -> float:
-        return sum(float(np.sum(each.chances * holds(each))) for each in posterior)
+    def chance(holds: Callable[[Cells], Any]) -> float:
+        return sum(each.chance_that(holds(each)) for each in posterior)
 
     named = {each.noise: each.noise.finding(sweep) for each in posterior}
     drifting = chance(lambda each: each.drifts > 0)

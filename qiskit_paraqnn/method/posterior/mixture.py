@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 from scipy.special import ndtr
@@ -21,6 +22,7 @@ Quantity = Callable[[Form, np.ndarray], np.ndarray]
 """Maps parameter vectors `(rows, p)` to one or several numbers each, `(rows,)` or `(k, rows)`."""
 
 _NUDGE = 1e-6
+_EDGES = np.array(priors.READOUT_EDGES)
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,11 +64,16 @@ class Cells:
         best = self.chances.argmax()
         return self.rivals.values[self.rows[best]] + self.shifts[best]
 
+    def chance_that(self, holds: np.ndarray | bool) -> float:
+        """Return the probability of a statement about all the cells, or about each."""
+        return float(self.chances @ holds if isinstance(holds, np.ndarray) else self.chance * holds)
+
     def moments(self, quantity: Quantity) -> tuple[np.ndarray, np.ndarray]:
         """Return the mean and standard deviation of a quantity in each cell, `(k, cells)`."""
         centres, slopes = _linearized(quantity, self.rivals, self.rows)
-        variances = ((slopes[..., None, :] @ self.covariances)[..., 0, :] * slopes).sum(-1)
-        return centres + (slopes * self.shifts).sum(-1), np.sqrt(np.maximum(variances, 1e-30))
+        variances = np.vecdot(slopes @ self.covariances, slopes).T
+        means = centres + (slopes @ self.shifts[..., None])[..., 0]
+        return means.T, np.sqrt(np.maximum(variances, 1e-30))
 
 
 def mixture(accounts: Sequence[Account]) -> list[Cells]:
@@ -79,17 +86,18 @@ def mixture(accounts: Sequence[Account]) -> list[Cells]:
     found = []
     for fit, rows, drifts, weights, shifts, covariances in parts:
         if (kept := weights >= bar).any():
-            used, places = np.unique(rows[kept], return_inverse=True)
+            rows, drifts = rows[kept], drifts[kept]
+            is_used = np.bincount(rows) > 0
             found.append(
                 Cells(
                     fit.problem,
-                    fit.rivals.take(used),
-                    places,
-                    drifts[kept],
+                    fit.rivals.take(is_used.nonzero()[0]),
+                    is_used.cumsum()[rows] - 1,
+                    drifts,
                     np.exp(weights[kept] - bar) / total,
                     shifts[kept],
                     covariances[kept],
-                    fit.variances[drifts[kept], rows[kept]],
+                    fit.variances[drifts, rows],
                 )
             )
     return sorted(found, key=lambda each: -each.chance)
@@ -103,7 +111,7 @@ def levels(form: Form, values: np.ndarray) -> np.ndarray:
         if part.sine is not None:
             size = np.copysign(np.hypot(size, values[:, part.sine]), size)
         start += size * (1 + sum(values[:, each.share] for each in part.sidebands))
-    return np.stack([values[:, LEVEL], start])
+    return np.array([values[:, LEVEL], start])
 
 
 def _cells(fit: Fit, bar: float) -> tuple:
@@ -116,21 +124,30 @@ def _cells(fit: Fit, bar: float) -> tuple:
     weights, sweep, form = fit.log_weights[drifts, rows], fit.problem.sweep, fit.rivals.form
     if sweep.is_population and form.parts and not form.switches:
         centres, slopes = _linearized(levels, fit.rivals, rows)
-        readout = _readout(sweep.trace.kind, centres[1] > priors.READOUT_EDGES[-2])
-        for centre, slope, masses in zip(centres, slopes, readout, strict=True):
-            weights = weights + _condition(shifts, covariances, centre, slope, masses)
+        ends, start = _readout(sweep.trace.kind)
+        starts_high = (centres[:, 1] > _EDGES[-2]).astype(int)
+        for k, steps in enumerate((ends.take(starts_high, axis=0), start)):
+            weights = weights + _condition(shifts, covariances, centres[:, k], slopes[:, k], steps)
     # A rival that is barely held by the data must not be taken to an impossible decay time.
     reach = np.abs(shifts[:, [part.log_time for part in form.parts]]).max(1, initial=0)
     shifts /= np.maximum(reach / priors.LONGEST_STEP, 1)[:, None]
     return fit, rows, drifts, weights, shifts, covariances
 
 
-def _readout(kind: str | None, starts_high: np.ndarray) -> np.ndarray:
-    """Return the prior of the end and of the start in each cell, shape `(2, cells, ranges)`."""
-    end = np.where(starts_high[:, None], priors.END_AFTER_GOOD_START, priors.RELAXATION_END)
-    relaxation = np.array(np.broadcast_arrays(end, priors.RELAXATION_START))
-    coherence = np.array([[priors.COHERENCE_END], [priors.COHERENCE_START]])
-    return {"t1": relaxation, None: (relaxation + coherence) / 2}.get(kind, coherence)
+@cache
+def _readout(kind: str | None) -> tuple[np.ndarray, np.ndarray]:
+    """Return by how much the prior density of a level steps up at each edge.
+
+    The first is for the end, after a poor start and after a good one. The second is for the start.
+    """
+    relaxation = np.array(
+        [priors.RELAXATION_END, priors.END_AFTER_GOOD_START, priors.RELAXATION_START]
+    )
+    coherence = np.array([priors.COHERENCE_END, priors.COHERENCE_END, priors.COHERENCE_START])
+    masses = {"t1": relaxation, None: (relaxation + coherence) / 2}.get(kind, coherence)
+    outside = priors.BEYOND_LIMITS
+    steps = np.diff(masses / np.diff(_EDGES), prepend=outside, append=outside)
+    return steps[:2], steps[2]
 
 
 def _condition(
@@ -138,31 +155,35 @@ def _condition(
     covariances: np.ndarray,
     centre: np.ndarray,
     slope: np.ndarray,
-    masses: np.ndarray,
+    steps: np.ndarray,
 ) -> np.ndarray:
     """Multiply Gaussians by a stepped prior on one level, in place; return their log mass."""
-    edges = np.array(priors.READOUT_EDGES)
-    steps = np.diff(
-        masses / np.diff(edges), prepend=priors.BEYOND_LIMITS, append=priors.BEYOND_LIMITS
-    )
-    along = (covariances @ slope[..., None])[..., 0]
-    spread = np.sqrt((along * slope).sum(1) + 1e-30)
-    z = ((centre + (slope * shifts).sum(1))[:, None] - edges) / spread[:, None]
-    mass = np.maximum(priors.BEYOND_LIMITS + (ndtr(z) * steps).sum(1), priors.BEYOND_LIMITS)
-    density = steps * np.exp(-(z**2) / 2) / np.sqrt(2 * np.pi)
-    pull = density.sum(1) / mass
-    shrink = np.minimum(pull**2 + (z * density).sum(1) / mass, 0.99)
-    along /= spread[:, None]
+    along = np.vecdot(covariances, slope[:, None])
+    spread = np.sqrt(np.vecdot(along, slope) + 1e-30)[:, None]
+    z = ((centre + np.vecdot(slope, shifts))[:, None] - _EDGES) / spread
+    mass = priors.BEYOND_LIMITS + np.maximum(np.vecdot(ndtr(z), steps), 0)
+    # Far out the density is nil, and an exponential that underflows is slow.
+    density = np.exp(np.minimum(z * z, 200) / -2)
+    share = 1 / (math.sqrt(math.tau) * mass)
+    pull = np.vecdot(density, steps) * share
+    shrink = np.minimum(pull * pull + np.vecdot(z * density, steps) * share, 0.99)
+    along /= spread
     shifts += along * pull[:, None]
-    covariances -= shrink[:, None, None] * along[:, None] * along[..., None]
+    covariances -= (shrink[:, None] * along)[:, None] * along[..., None]
     return np.log(mass)
 
 
 def _linearized(
     quantity: Quantity, rivals: Rivals, rows: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Return a quantity `(k, cells)` and its gradient `(k, cells, p)` at these rivals."""
+    """Return a quantity `(cells, k)` and its gradient `(cells, k, p)` at these rivals."""
     size = rivals.size
-    nudged = rivals.values[:, None] + _NUDGE * np.eye(size + 1, size, -1)
-    found = quantity(rivals.form, nudged.reshape(-1, size)).reshape(-1, len(rivals), size + 1)
-    return found[:, rows, 0], (found[..., 1:] - found[..., :1])[:, rows] / _NUDGE
+    nudged = (rivals.values[:, None] + _nudges(size)).reshape(-1, size)
+    found = quantity(rivals.form, nudged).reshape(-1, len(rivals), size + 1).swapaxes(0, 1)
+    slopes = (found[..., 1:] - found[..., :1]) / _NUDGE
+    return found[..., 0].take(rows, axis=0), slopes.take(rows, axis=0)
+
+
+@cache
+def _nudges(size: int) -> np.ndarray:
+    return _NUDGE * np.eye(size + 1, size, -1)

@@ -126,7 +126,7 @@ class Answer:
 
     def _read(self, form: Form, values: np.ndarray) -> np.ndarray:
         size = sum(size_of(part, values) for part in self.together)
-        return np.stack([self.log_time(values), self._frequency(values), np.abs(size)])
+        return np.array([self.log_time(values), self._frequency(values), np.abs(size)])
 
     def log_time(self, values: np.ndarray) -> np.ndarray:
         """Return the logarithm of when the parts together fall to 1/e of their start."""

@@ -94,7 +94,7 @@ class MixedTrajectory:
         chances = np.concatenate([each.chances for each in self.groups])
         chances, mean = chances / chances.sum(), np.concatenate(means)
         centre = chances @ mean
-        return np.stack([centre, chances @ (np.concatenate(variances) + (mean - centre) ** 2)])
+        return np.array([centre, chances @ (np.concatenate(variances) + (mean - centre) ** 2)])
 
     def _beyond(
         self, group: _Group, points: Points, mean: np.ndarray, variance: np.ndarray

@@ -40,7 +40,7 @@ class Stage:
 
     def chance(self, holds: Callable[[Answer], Any]) -> float:
         """Return the probability of a statement, which may differ from cell to cell."""
-        return sum(float((each.cells.chances * holds(each)).sum()) for each in self.answers)
+        return sum(each.cells.chance_that(holds(each)) for each in self.answers)
 
     @cached_property
     def plainness(self) -> float:

@@ -38,7 +38,10 @@ class Account:
     @property
     def total(self) -> float:
         """The log evidence of the reading."""
-        return float(np.logaddexp.reduce([each.total for each in self.fits], initial=-math.inf))
+        if not self.fits:
+            return -math.inf
+        peak = self.leader.total
+        return peak + math.log(sum(math.exp(each.total - peak) for each in self.fits))
 
     @property
     def forms(self) -> set[Form]:
@@ -51,7 +54,7 @@ class Account:
     @property
     def drift(self) -> int:
         """The likeliest drift of the leader."""
-        return int(np.logaddexp.reduce(self.leader.log_weights, axis=1).argmax())
+        return self.leader.drift
 
     @property
     def tangent(self) -> Tangent:
@@ -87,7 +90,7 @@ class Account:
     def _tangent_of(self, leader: Fit) -> Tangent:
         problem, sweep, drift = self.problem, self.problem.sweep, self.drift
         row = int(leader.log_weights[drift].argmax())
-        rival, gram = leader.rivals.take([row]), leader.grams[drift, row]
+        rival, gram = leader.rivals.take(np.array([row])), leader.grams[drift, row]
         step = np.linalg.solve(gram[:-1, :-1], gram[:-1, -1])
         columns = rival.evaluate(problem.network, sweep.points)[0]
         slopes = columns[:-1] * rival.widths.T

@@ -9,6 +9,7 @@ import numpy as np
 
 from .. import priors
 from ..rivals import Parameter, Rivals
+from ..truth import envelope
 from . import forms
 from .account import Account
 from .fitting import Fit, fit, in_every_shape
@@ -75,7 +76,11 @@ def first_rivals(account: Account, located: Located) -> None:
         spread(account, located.fringes)
     if located.decay:
         plain = forms.with_part(forms.level().times(decaying), sweep, [located.decay])
-        decays = account.add(in_every_shape(plain, account.problem), solve_sizes=False)
+        early, late = priors.WHOLE_DECAY
+        if sweep.distinct[0] < early * located.decay.time and late * located.decay.time < 1:
+            decays = account.add(in_every_shape(plain, account.problem), solve_sizes=False)
+        else:
+            decays = account.add(_each_at_its_best_time(account, plain))
         is_open = decays.total > account.total - 2 * priors.RULED_OUT
         is_open = is_open or is_slow(account.leader.best())
         is_expected = ringing > decaying - 1
@@ -118,6 +123,22 @@ def distinct(rivals: Rivals, index: int, share: float) -> Rivals:
     found, cell = rivals.values[:, index], rivals.widths[:, index]
     is_repeat = np.tril(np.abs(found[:, None] - found) < share * cell, -1).any(1)
     return rivals.take(np.flatnonzero(~is_repeat))
+
+
+def _each_at_its_best_time(account: Account, plain: Rivals) -> Rivals:
+    """Start each shape from a scan. On part of a decay, each may have quite another size."""
+    problem, place = account.problem, plain.form.parts[0].log_time
+    rivals = forms.in_every_shape(plain, problem.network)
+    some = slice(None, None, 1 + problem.root.size // priors.AVERAGED_POINTS)
+    x, y, weights = problem.points.x[some], problem.target[some], problem.root[some] ** 2
+    times = min(plain.values[0, place], 1.0) + np.array(priors.SHAPE_TIMES)
+    log_time = np.log(np.maximum(x, 1e-13)) - times[:, None]
+    curves = envelope(problem.network.shapes[:1], rivals.shapes[:, None, None], 0, log_time)[0]
+    curves = curves * np.broadcast_to(problem.points.polarity, problem.root.shape)[some]
+    curves -= (curves @ weights)[..., None] / weights.sum()
+    gains = (curves @ (weights * y)) ** 2 / (curves**2 @ weights + 1e-300)
+    rivals.values[1:, place] = times[gains[1:].argmax(1)]
+    return rivals
 
 
 def _needs_large_drift(account: Account) -> bool:

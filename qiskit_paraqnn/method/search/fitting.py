@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from .. import priors
-from ..evidence import log_evidence, with_prior
+from ..evidence import gram_of, log_evidence
 from ..problem import Problem
 from ..rivals import Rivals
 from ..truth import in_other_shapes, tones_of
@@ -35,15 +35,23 @@ class Fit:
     @cached_property
     def scores(self) -> np.ndarray:
         """The log weight of each rival, over all drifts."""
-        return np.logaddexp.reduce(self.log_weights)
+        peaks = self.log_weights.max(0)
+        return peaks + np.log(np.exp(self.log_weights - peaks).sum(0))
 
     @cached_property
     def total(self) -> float:
         return float(np.logaddexp.reduce(self.scores))
 
+    @cached_property
+    def drift(self) -> int:
+        """The likeliest drift."""
+        return int(np.exp(self.log_weights - self.total).sum(1).argmax())
+
     def best(self, count: int = 1, margin: float = math.inf) -> Rivals:
         """Return the likeliest rivals, within a margin of the first."""
-        rows = np.argsort(-self.scores, kind="stable")[:count]
+        if count == 1:
+            return self.rivals.take(self.scores.argmax(0, keepdims=True))
+        rows = (-self.scores).argsort(kind="stable")[:count]
         return self.rivals.take(rows[self.scores[rows] >= self.scores[rows[0]] - margin])
 
     def take(self, rows: np.ndarray) -> Fit:
@@ -65,8 +73,10 @@ def fit(rivals: Rivals, problem: Problem, *, solve_sizes: bool = True) -> Fit:
         arrays = (np.concatenate(pair, axis=1) for pair in pairs)
         return Fit(problem, one.rivals.joined(other.rivals), *arrays)
 
-    rivals, columns, unreached = _descend(rivals, problem, solve_sizes and not rivals.form.fold)
-    grams = with_prior(problem.drifts.grams(columns), rivals.offsets)
+    solve_sizes = solve_sizes and not rivals.form.fold
+    rivals, columns, gram, unreached = _descend(rivals, problem, solve_sizes)
+    steady = gram_of(columns, rivals.offsets) if problem.drift else gram
+    grams = steady - problem.drifts.absorbed(columns)
     evidence, variances = log_evidence(grams, problem.scale, problem.drifts.floors[:, None])
     # A gain that the steps could not realize is no evidence.
     weights = evidence + _log_prior(rivals, problem) - unreached / variances / 2
@@ -89,7 +99,7 @@ def promising(rivals: Rivals, problem: Problem) -> Rivals:
     gram = _linearized(rivals, problem)[1]
     steps, gain = _newton(gram)
     goal = gram[:, -1, -1] - gain
-    rows = np.flatnonzero(goal < goal.min() + priors.HOPELESS * _unit(goal, problem))
+    rows = np.flatnonzero(goal < goal.min() + priors.HOPELESS * _unit(goal.min(), problem))
     rivals = rivals.take(rows)
     rivals.values[...] += _bounded(rivals, rivals.widths * steps[rows])
     return rivals
@@ -97,13 +107,16 @@ def promising(rivals: Rivals, problem: Problem) -> Rivals:
 
 def _descend(
     rivals: Rivals, problem: Problem, solve_sizes: bool
-) -> tuple[Rivals, np.ndarray, np.ndarray]:
-    """Return the rivals moved, their whitened columns, and the gain that is still promised."""
+) -> tuple[Rivals, np.ndarray, np.ndarray, np.ndarray]:
+    """Return the rivals moved, their whitened columns and grams, and the gain still promised."""
     rivals = rivals.take(np.arange(len(rivals)))
     linear = np.array(rivals.form.linear)
     columns, gram = _linearized(rivals, problem)
     if solve_sizes:
-        change, sizes = rivals.widths[:, linear] * _newton(gram, linear)[0], rivals.values[:, linear[1:]]
+        change, sizes = (
+            rivals.widths[:, linear] * _newton(gram, linear)[0],
+            rivals.values[:, linear[1:]],
+        )
         # The other derivatives scale with the sizes, so they hold unless those change much.
         if (np.abs(change[:, 1:]).sum(1) > priors.SETTLED_SIZE * np.abs(sizes).sum(1)).any():
             rivals.values[:, linear] += change
@@ -112,11 +125,13 @@ def _descend(
     for _ in range(priors.MOST_STEPS):
         steps, gain = _newton(gram)
         goal = gram[:, -1, -1] - gain
-        unit = _unit(goal, problem)
-        is_hopeful = loss - priors.HOPE * (loss - goal) < loss.min() + unit * priors.HOPELESS
+        unit = _unit(least := goal.min(), problem)
         # The further behind a rival will end, the less its exact place matters.
-        enough = unit * priors.CONVERGED + priors.LAGGING * (goal - goal.min())
-        rows = np.flatnonzero(is_hopeful & (gain * stride > enough))
+        enough = priors.LAGGING * goal + (unit * priors.CONVERGED - priors.LAGGING * least)
+        rows = (gain * stride > enough).nonzero()[0]
+        if rows.size and len(rivals) > 1:
+            hope = (loss - priors.HOPE * (loss - goal))[rows]
+            rows = rows[hope < loss.min() + unit * priors.HOPELESS]
         if not rows.size:
             break
         trial = rivals.take(rows)
@@ -132,12 +147,12 @@ def _descend(
     else:
         gain = _newton(gram)[1]
     promised = loss - (gram[:, -1, -1] - gain)
-    return rivals, columns, np.maximum(promised - enough, 0)
+    return rivals, columns, gram, np.maximum(promised - enough, 0)
 
 
-def _unit(goal: np.ndarray, problem: Problem) -> float:
+def _unit(least_loss: float, problem: Problem) -> float:
     """Misfit that no rival explains is noise, so losses are counted in units of it."""
-    return max(float(goal.min()) / problem.root.size, 1)
+    return max(least_loss / problem.root.size, 1)
 
 
 def _linearized(rivals: Rivals, problem: Problem) -> tuple[np.ndarray, np.ndarray]:
@@ -148,7 +163,7 @@ def _linearized(rivals: Rivals, problem: Problem) -> tuple[np.ndarray, np.ndarra
 def _gram(rivals: Rivals, problem: Problem, columns: np.ndarray) -> np.ndarray:
     """Whiten columns in place, and return their gram with the prior."""
     problem.whiten(columns)[:, :-1] *= rivals.widths[..., None]
-    return with_prior(problem.gram(columns), rivals.offsets)
+    return problem.gram(columns, rivals.offsets)
 
 
 def _newton(gram: np.ndarray, among: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
@@ -157,8 +172,8 @@ def _newton(gram: np.ndarray, among: np.ndarray | None = None) -> tuple[np.ndarr
         curvature, slope = gram[:, :-1, :-1], gram[:, :-1, -1:]
     else:
         curvature, slope = gram[:, among[:, None], among], gram[:, among, -1:]
-    steps = np.linalg.solve(curvature, slope)
-    return steps[..., 0], (steps * slope).sum((1, 2))
+    steps = np.linalg.solve(curvature, slope)[..., 0]
+    return steps, np.vecdot(steps, slope[..., 0])
 
 
 def _bounded(rivals: Rivals, steps: np.ndarray) -> np.ndarray:

@@ -7,6 +7,7 @@ import math
 import numpy as np
 
 from .. import priors
+from ..median import median
 from ..noise import White
 from ..problem import Problem
 from ..truth import Form
@@ -78,7 +79,7 @@ def _settled(account: Account) -> Account:
             break
         problem = Problem.of(old.sweep, old.network, noise, tangent, old.block, drift)
         # Once the noise is far better understood, what was tried before deserves another look.
-        is_clearer = np.median(noise.variance / old.noise.variance) < 0.5
+        is_clearer = median(noise.variance / old.noise.variance) < 0.5
         account = (
             Account(problem) if isinstance(noise, White) or not is_clearer else started(problem)
         )

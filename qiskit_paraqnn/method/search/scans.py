@@ -12,6 +12,7 @@ import numpy as np
 import scipy.fft
 
 from .. import priors
+from ..median import median
 from ..sweep import Sweep
 from ..truth import Points
 
@@ -53,7 +54,7 @@ class Stretch:
         inside = slice(points.x.searchsorted(start), points.x.searchsorted(stop, "right"))
         factors = (np.ones(y.size) * points.polarity * np.exp(1j * points.phase))[inside]
         # A count of exactly 0 is so sharp that it alone would rule a scan.
-        heaviest = priors.SCANNED_WEIGHT * np.sort(weights)[weights.size // 2]
+        heaviest = priors.SCANNED_WEIGHT * median(weights)
         y, weights = y[inside], np.minimum(weights[inside], heaviest)
         centred = y - (y @ weights) / (weights.sum() + 1e-300)
         band = sweep.band(segment, start, stop)
@@ -149,9 +150,9 @@ class Stretch:
         rows = envelopes * (self.factors * np.exp(-1j * centre * elapsed))
         grid = np.zeros((2, len(rows), size), complex)
         ticks = (elapsed / tick).round().astype(int)
-        terms = np.stack([rows * (self.y if y is None else y), rows**2])
+        terms = np.array([rows * (self.y if y is None else y), rows**2])
         np.add.at(grid.T, ticks, (self.weights * terms).T)
-        spectra = scipy.fft.fft(grid, overwrite_x=True)
+        spectra = np.fft.fft(grid, out=grid)
         overlap, doubled = spectra[0][:, bins % size], spectra[1][:, 2 * bins % size]
         # The cosine and the sine are not orthogonal on a finite, damped or uneven grid.
         norm = (np.abs(rows) ** 2 @ self.weights)[:, None]
