@@ -107,6 +107,11 @@ class Rivals:
         numbers[0][:, index] = start
         return Rivals(self.form, numbers, self.log_odds, self.shapes)
 
+    def moved(self, steps: ArrayLike) -> Rivals:
+        numbers = self.numbers.copy()
+        numbers[0] += steps
+        return Rivals(self.form, numbers, self.log_odds, self.shapes)
+
     def times(self, log_odds: ArrayLike) -> Rivals:
         """Multiply the prior probabilities."""
         return Rivals(self.form, self.numbers, self.log_odds + log_odds, self.shapes)

@@ -53,7 +53,7 @@ def everything():
     )
     rivals = forms.with_free_envelope(forms.with_wander(rivals, network, 1.0, 1.0))
     rivals = forms.with_part(
-        forms.in_every_shape(rivals.take([0]), network), sweep, [Carrier(0, 0.2)]
+        forms.unmoved_shapes(rivals.take([0]), network), sweep, [Carrier(0, 0.2)]
     )
     fold = Fold(rivals.size, rivals.size + 1, -1.0)
     return sweep, rivals.extended(Parameter(0.1, 1), Parameter(0.3, 1)).with_form(fold=fold)

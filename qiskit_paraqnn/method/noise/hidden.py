@@ -81,7 +81,8 @@ class TwoStates(Noise):
         return [(gain - explained, each) for gain, each in found if each.is_distinct]
 
     def refined(self, tangent: Tangent) -> Self:
-        if not self.replaces_drift and not tangent.drift.any() and self.holds_at(tangent):
+        is_calm = not (self.replaces_drift or self.excess or tangent.drift.any())
+        if is_calm and self.holds_at(tangent):
             return self
         tangent = tangent.without_drift if self.replaces_drift else tangent
         others = self._all_starts(tangent) if self.replaces_drift else []

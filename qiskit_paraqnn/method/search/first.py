@@ -9,11 +9,11 @@ import numpy as np
 
 from .. import priors
 from ..rivals import Parameter, Rivals
-from ..truth import envelope
 from . import forms
 from .account import Account
-from .fitting import Fit, fit, in_every_shape
+from .fitting import Fit, fit
 from .scans import Carrier
+from .shapes import in_every_shape
 
 
 class Located(NamedTuple):
@@ -76,11 +76,7 @@ def first_rivals(account: Account, located: Located) -> None:
         spread(account, located.fringes)
     if located.decay:
         plain = forms.with_part(forms.level().times(decaying), sweep, [located.decay])
-        early, late = priors.WHOLE_DECAY
-        if sweep.distinct[0] < early * located.decay.time and late * located.decay.time < 1:
-            decays = account.add(in_every_shape(plain, account.problem), solve_sizes=False)
-        else:
-            decays = account.add(_each_at_its_best_time(account, plain))
+        decays = account.add(in_every_shape(plain, account.problem), solve_sizes=False)
         is_open = decays.total > account.total - 2 * priors.RULED_OUT
         is_open = is_open or is_slow(account.leader.best())
         is_expected = ringing > decaying - 1
@@ -125,22 +121,6 @@ def distinct(rivals: Rivals, index: int, share: float) -> Rivals:
     return rivals.take(np.flatnonzero(~is_repeat))
 
 
-def _each_at_its_best_time(account: Account, plain: Rivals) -> Rivals:
-    """Start each shape from a scan. On part of a decay, each may have quite another size."""
-    problem, place = account.problem, plain.form.parts[0].log_time
-    rivals = forms.in_every_shape(plain, problem.network)
-    some = slice(None, None, 1 + problem.root.size // priors.AVERAGED_POINTS)
-    x, y, weights = problem.points.x[some], problem.target[some], problem.root[some] ** 2
-    times = min(plain.values[0, place], 1.0) + np.array(priors.SHAPE_TIMES)
-    log_time = np.log(np.maximum(x, 1e-13)) - times[:, None]
-    curves = envelope(problem.network.shapes[:1], rivals.shapes[:, None, None], 0, log_time)[0]
-    curves = curves * np.broadcast_to(problem.points.polarity, problem.root.shape)[some]
-    curves -= (curves @ weights)[..., None] / weights.sum()
-    gains = (curves @ (weights * y)) ** 2 / (curves**2 @ weights + 1e-300)
-    rivals.values[1:, place] = times[gains[1:].argmax(1)]
-    return rivals
-
-
 def _needs_large_drift(account: Account) -> bool:
     return bool(account.leader.best().shapes[0]) and account.tangent.drift_gain > priors.HINT
 
@@ -157,6 +137,6 @@ def _slow_fringes(account: Account, duration: float, log_odds: float, *, is_like
         forms.level().times(log_odds), sweep, carriers, 0, cell / forms.ROOT_TAU
     )
     pinned = rivals if sweep.origin else forms.from_extremum(rivals)
-    account.add(forms.in_every_shape(pinned, problem.network) if is_likely else pinned)
+    account.add(forms.unmoved_shapes(pinned, problem.network) if is_likely else pinned)
     if is_likely and not sweep.origin:
         account.add(rivals)

@@ -12,8 +12,7 @@ from .. import priors
 from ..evidence import gram_of, log_evidence
 from ..problem import Problem
 from ..rivals import Rivals
-from ..truth import in_other_shapes, tones_of
-from . import forms
+from ..truth import tones_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,14 +83,15 @@ def fit(rivals: Rivals, problem: Problem, *, solve_sizes: bool = True) -> Fit:
     return Fit(problem, rivals, grams, weights, variances)
 
 
-def in_every_shape(rivals: Rivals, problem: Problem) -> Rivals:
-    """Return fitted rivals in each of the network's shapes, each near its best parameters."""
-    network = problem.network
-    columns = in_other_shapes(rivals.form, rivals.values, rivals.shapes, network, problem.points)
-    rivals = forms.in_every_shape(rivals, network)
+def stepped(rivals: Rivals, problem: Problem, columns: np.ndarray) -> Rivals:
+    """Take one step, from columns like those of `truth.evaluate`."""
     steps = _newton(_gram(rivals, problem, columns))[0]
-    rivals.values[...] += _bounded(rivals, rivals.widths * steps)
-    return rivals
+    return rivals.moved(_bounded(rivals, rivals.widths * steps))
+
+
+def with_sizes(rivals: Rivals, problem: Problem) -> Rivals:
+    """Solve for the linear parameters."""
+    return rivals.moved(_size_steps(rivals, _linearized(rivals, problem)[1]))
 
 
 def promising(rivals: Rivals, problem: Problem) -> Rivals:
@@ -101,26 +101,24 @@ def promising(rivals: Rivals, problem: Problem) -> Rivals:
     goal = gram[:, -1, -1] - gain
     rows = np.flatnonzero(goal < goal.min() + priors.HOPELESS * _unit(goal.min(), problem))
     rivals = rivals.take(rows)
-    rivals.values[...] += _bounded(rivals, rivals.widths * steps[rows])
-    return rivals
+    return rivals.moved(_bounded(rivals, rivals.widths * steps[rows]))
 
 
 def _descend(
     rivals: Rivals, problem: Problem, solve_sizes: bool
 ) -> tuple[Rivals, np.ndarray, np.ndarray, np.ndarray]:
     """Return the rivals moved, their whitened columns and grams, and the gain still promised."""
-    rivals = rivals.take(np.arange(len(rivals)))
     linear = np.array(rivals.form.linear)
     columns, gram = _linearized(rivals, problem)
     if solve_sizes:
-        change, sizes = (
-            rivals.widths[:, linear] * _newton(gram, linear)[0],
-            rivals.values[:, linear[1:]],
-        )
+        change = _size_steps(rivals, gram)
+        moved, size = (np.abs(each[:, linear[1:]]).sum(1) for each in (change, rivals.values))
         # The other derivatives scale with the sizes, so they hold unless those change much.
-        if (np.abs(change[:, 1:]).sum(1) > priors.SETTLED_SIZE * np.abs(sizes).sum(1)).any():
-            rivals.values[:, linear] += change
+        if (moved > priors.SETTLED_SIZE * size).any():
+            rivals = rivals.moved(change)
             columns, gram = _linearized(rivals, problem)
+    # A copy, since the steps are written into it.
+    rivals = rivals.moved(0)
     loss, stride = gram[:, -1, -1].copy(), np.ones(len(rivals))
     for _ in range(priors.MOST_STEPS):
         steps, gain = _newton(gram)
@@ -148,6 +146,12 @@ def _descend(
         gain = _newton(gram)[1]
     promised = loss - (gram[:, -1, -1] - gain)
     return rivals, columns, gram, np.maximum(promised - enough, 0)
+
+
+def _size_steps(rivals: Rivals, gram: np.ndarray) -> np.ndarray:
+    linear, steps = np.array(rivals.form.linear), np.zeros(rivals.values.shape)
+    steps[:, linear] = _newton(gram, linear)[0]
+    return rivals.widths * steps
 
 
 def _unit(least_loss: float, problem: Problem) -> float:

@@ -110,7 +110,8 @@ def _through_the_origin(
     seen = best.values[0, main.frequency] + np.append(
         0, best.values[0, [s.offset for s in main.sidebands]]
     )
-    time = min(math.exp(best.values[0, main.log_time]), 1)
+    # A fit that ignores the fold makes the fringes die too soon.
+    time = min(max(math.exp(best.values[0, main.log_time]), priors.USUAL_TIME), 1)
     candidates = {abs(seen[0]), abs(seen[0]) / 2, np.abs(seen).min()}
     rivals = forms.with_part(
         forms.level(), sweep, [Carrier(0, time, f) for f in sorted(candidates)]

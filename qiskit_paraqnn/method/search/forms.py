@@ -79,7 +79,7 @@ def with_faster_decay(rival: Rivals, sweep: Sweep) -> Rivals:
     return two.times(math.log(priors.TWO_RATES))
 
 
-def in_every_shape(rivals: Rivals, network: Network) -> Rivals:
+def unmoved_shapes(rivals: Rivals, network: Network) -> Rivals:
     main = rivals.form.parts[0]
     rivals, shapes = rivals.started_at(main.shape, 0).crossed(network.shapes.shape[1])
     return Rivals(rivals.form, rivals.numbers, rivals.log_odds, shapes)

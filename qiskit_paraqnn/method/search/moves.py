@@ -14,8 +14,9 @@ from ..truth import phase_modes, tones_of
 from . import forms
 from .account import Account
 from .first import is_slow, visible_angle
-from .fitting import in_every_shape, promising
+from .fitting import promising
 from .scans import Carrier
+from .shapes import in_every_shape
 
 
 def further_rivals(account: Account) -> Iterator[Rivals]:
