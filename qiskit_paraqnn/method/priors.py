@@ -121,8 +121,12 @@ OUTLIER_WIDTH, TELEGRAPH_WIDTH, STRAY_WIDTH = 0.2, 0.05, 0.3
 BAD_FIRST_POINT, FIRST_POINT_WIDTH, WEIGHTY_POINT = 0.05, 0.3, 0.3
 # Appended calibration points: the odds of each number of them, and their distance from the curve.
 CALIBRATION_COUNTS, CALIBRATION_POINTS, CALIBRATION_WIDTH = (2, 3, 4, 6), 0.02, 0.7
+# The odds that shots, and not the amplifier, make much of the noise of a raw signal.
+UNCOUNTED_SHOTS = 1.0
 # Two sweeps get mixed when they share their delays. Otherwise a rate rarely scatters.
 MIXED_SWEEPS, RATE_SCATTER = 0.15, 0.005
+# Half the distance between two mixed sweeps, in the logarithm of the decay time.
+TWO_RATES_WIDTH = 0.3
 # Any reading with hidden states allows for a stray point, so that one cannot derail it.
 STRAY_SHARE = 0.003
 # A burst lasts about this share of the sweep; under three points it is outliers.

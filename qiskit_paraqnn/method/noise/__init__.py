@@ -9,12 +9,13 @@ from .ends import BadFirstPoint, CalibrationPoints
 from .outliers import Outliers
 from .reading import Noise, Tangent
 from .telegraph import Telegraph
-from .uneven import RateScatter, Uneven
+from .two_rates import TwoRates
+from .uneven import RateScatter, UncountedShots, Uneven
 from .white import White
 
 LOUD: tuple[type[Noise], ...] = (Outliers, CalibrationPoints, Bursts)
 """The kinds that put points far off the curve."""
-PROPOSED: tuple[type[Noise], ...] = (*LOUD, BadFirstPoint, Telegraph, Uneven, RateScatter)
+PROPOSED: tuple[type[Noise], ...] = (*LOUD, BadFirstPoint, Telegraph, Uneven, UncountedShots, RateScatter, TwoRates)
 
 __all__ = [
     "LOUD",

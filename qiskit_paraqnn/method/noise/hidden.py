@@ -10,6 +10,7 @@ import numpy as np
 from scipy.special import betaln
 
 from .. import priors
+from ..sweep import Sweep
 from .markov import smooth
 from .reading import Emission, Noise, Tangent, as_gaussian, emit, excess_step
 
@@ -62,6 +63,16 @@ class TwoStates(Noise):
     def chain(cls, visits: np.ndarray, departures: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Return the chances of leaving each state, and the log Occam factor of knowing them."""
         raise NotImplementedError
+
+    @classmethod
+    def log_odds(cls, tangent: Tangent) -> float:
+        assert cls.feature
+        return tangent.network.log_odds(cls.feature)
+
+    @classmethod
+    def reach_of_levels(cls, tangent: Tangent) -> tuple[float, np.ndarray]:
+        """Return the prior width of `amplitude`, and how far a unit of it moves each point."""
+        return cls.amplitude_width * _range(tangent.sweep), np.ones(1)
 
     @classmethod
     def added_variance(
@@ -130,6 +141,10 @@ def beta_occam(count: np.ndarray, total: np.ndarray, prior: tuple[float, float])
     return np.array([chance, unknown - known])
 
 
+def _range(sweep: Sweep) -> float:
+    return priors.RAW_RANGE if sweep.is_raw else 1.0
+
+
 class _Solver:
     """Fits the states and a linearized truth together, since each absorbs some of the other."""
 
@@ -137,8 +152,9 @@ class _Solver:
         self.kind, self.tangent, self.sweep = kind, tangent, tangent.sweep
         self.start = tangent.truth + tangent.drift
         self.residual = self.sweep.y - self.start
-        self.reach = priors.RAW_RANGE if self.sweep.is_raw else 1.0
-        self.levels = kind.amplitude_width * self.reach * np.array(kind.levels)[:, None]
+        self.reach, self.log_odds = _range(self.sweep), kind.log_odds(tangent)
+        self.width, profile = kind.reach_of_levels(tangent)
+        self.levels = self.width * np.outer(kind.levels, profile)
         self.offsets = np.append(tangent.offsets, 0)
         # A Cauchy distribution, in the units of `emit`.
         spread = priors.STRAY_WIDTH * self.reach
@@ -188,7 +204,7 @@ class _Solver:
         scores = self.log_likelihood + self.log_factor - sharpness
         scores -= ((self.offsets + states.moves) ** 2).sum(1) / 2
         return (
-            scores + self._log_odds,
+            scores + self.log_odds,
             States(chance, inlier, departures, moves, excess),
             emission,
             loudness,
@@ -215,17 +231,17 @@ class _Solver:
         nuisance = (self.levels * inlier).sum(0)
         size = self.amplitude[row]
         factor += self.log_factor[row] - (size**2 + math.log1p(nuisance**2 @ weights)) / 2
-        excess, amplitude = states.excess[row].item(), size * self.levels[1, 0]
+        excess, amplitude = states.excess[row].item(), size * self.width
         power = self.tangent.shot + excess
         if self.kind.feature is priors.Feature.OUTLIERS:
             stray = stray + inlier[1]
         else:
-            power += amplitude**2 + second * loudness[row]
+            power += (size * self.levels[1]) ** 2 + second * loudness[row]
         return {
             "target": target,
             "variance": variance,
             "nuisance": nuisance,
-            "log_factor": float(factor) + self._log_odds,
+            "log_factor": float(factor) + self.log_odds,
             "excess": excess,
             "power": power + stray * (left**2 - power),
             "outlier": stray,
@@ -244,11 +260,6 @@ class _Solver:
         precision = (tangent.slopes / variance) @ tangent.slopes.T + np.eye(tangent.offsets.size)
         price = np.linalg.slogdet(precision)[1] + tangent.offsets @ tangent.offsets
         return float(emission.log_likelihood.sum() - price / 2)
-
-    @property
-    def _log_odds(self) -> float:
-        assert self.kind.feature
-        return self.tangent.network.log_odds(self.kind.feature)
 
     @property
     def _has_bounds(self) -> bool:

@@ -83,6 +83,32 @@ class Uneven(Noise):
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
+class UncountedShots(Uneven):
+    """A raw signal is an average of shots too, and those scatter most midway between the states."""
+
+    feature = None
+
+    @classmethod
+    def proposals(cls, tangent: Tangent) -> list[tuple[float, Self]]:
+        is_unknown = tangent.sweep.is_raw and tangent.sweep.trace.errors is None
+        return super().proposals(tangent) if is_unknown and np.ptp(tangent.truth) else []
+
+    @classmethod
+    def hint(cls, tangent: Tangent) -> float:
+        # It has to be there whenever a scattering rate is, which it resembles.
+        return RateScatter.hint(tangent) / 2
+
+    @classmethod
+    def log_odds(cls, tangent: Tangent) -> float:
+        return math.log(priors.UNCOUNTED_SHOTS)
+
+    @classmethod
+    def profiles(cls, tangent: Tangent) -> np.ndarray:
+        truth = tangent.truth
+        return ((truth - truth.min()) * (truth.max() - truth))[None]
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
 class RateScatter(Uneven):
     """Each point has a decay rate of its own, as when two sweeps are mixed in one trace."""
 

@@ -16,6 +16,7 @@ from .. import priors
 from ..network.channels import DRIFT_RMS, IS_RATE_WALK, TANGENTS
 from ..noise.bursts import Bursts
 from ..noise.outliers import Outliers
+from ..noise.two_rates import TwoRates
 from ..noise.uneven import RateScatter
 from ..sweep import Sweep
 from ..truth import tones_of
@@ -308,6 +309,8 @@ def _has_two_times(answer: Answer) -> bool | np.ndarray:
     cells, sweep = answer.cells, answer.cells.problem.sweep
     if isinstance(cells.noise, RateScatter):
         return cells.noise.strength > priors.MOST_RATE_SCATTER**2
+    if isinstance(cells.noise, TwoRates):
+        return abs(cells.noise.amplitude) > priors.MOST_RATE_SCATTER
     # A rate that walks through one pass has a mean. Passes that disagree do not share one.
     size = IS_RATE_WALK[cells.drifts] * DRIFT_RMS[cells.drifts] * np.sqrt(cells.variances)
     return sweep.has_repeats & (size > priors.MOST_RATE_SCATTER)
