@@ -148,6 +148,8 @@ NOISE_MARGIN = 3.0
 CATCHING_UP = 0.8
 # A change in chi-squared that makes a carrier worth a fit, well below what would make it win.
 HINT = 12.0
+# A wandering phase that gains less has a few percent of the posterior, and moves no estimate.
+WANDER_HINT = 3.5
 # Nats of unexplained structure that call for more pliant rivals, and then for switches.
 ROUGH_NATS, SWITCH_NATS = 1.5, 25.0
 # In standard deviations: a point that may be an outlier, be in a burst, or swamp a first fit.

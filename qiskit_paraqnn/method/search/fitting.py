@@ -94,6 +94,11 @@ def with_sizes(rivals: Rivals, problem: Problem) -> Rivals:
     return rivals.moved(_size_steps(rivals, _linearized(rivals, problem)[1]))
 
 
+def promised_gain(rivals: Rivals, problem: Problem) -> float:
+    """Return by how much one step would lower the chi-squared of the rival that gains most."""
+    return float(_newton(_linearized(rivals, problem)[1])[1].max())
+
+
 def promising(rivals: Rivals, problem: Problem) -> Rivals:
     """Take one step, and keep the rivals that it promises to bring near the best."""
     gram = _linearized(rivals, problem)[1]

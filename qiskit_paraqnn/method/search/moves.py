@@ -14,7 +14,7 @@ from ..truth import phase_modes, tones_of
 from . import forms
 from .account import Account
 from .first import is_slow, visible_angle
-from .fitting import promising
+from .fitting import promised_gain, promising
 from .scans import Carrier
 from .shapes import in_every_shape
 
@@ -42,7 +42,10 @@ def further_rivals(account: Account) -> Iterator[Rivals]:
             yield in_every_shape(beats, account.problem) if best.shapes[0] else beats
         if not is_slow(best):
             if not main.wander and (is_rough or not main.sidebands):
-                yield forms.with_wander(plain, network)
+                wandering = forms.with_wander(plain, network)
+                is_open = is_rough or account.problem.sweep.is_raw
+                if is_open or promised_gain(wandering, account.problem) > priors.WANDER_HINT:
+                    yield wandering
             if not main.wander and is_rough:
                 yield forms.with_wander(plain, network, priors.STRONG_WANDER[0]).times(
                     math.log(priors.STRONG_WANDER[1])
