@@ -29,6 +29,9 @@ def score(family: str, seeds: Sequence[int]) -> pd.DataFrame:
         for row, case, result in zip(rows, cases, method(traces), strict=True):
             row |= judged(name, result.estimates[case.name], case.decay_time)
             row[f"mse {name}"] = np.mean((result.coherent - case.truth) ** 2)
+            if name == "ours" and np.isfinite(case.frequency):
+                frequency = next(each for each in result.estimates.values() if each.unit == "Hz")
+                row |= judged("frequency", frequency, case.frequency)
     return pd.DataFrame(rows).assign(family=family)
 
 
@@ -48,6 +51,7 @@ def tables(rows: pd.DataFrame) -> dict[str, pd.DataFrame]:
                 "good but wrong (expert)": _beside_expert(part, "wrong"),
             },
         ),
+        "frequencies": _frequencies(rows.dropna(subset="good frequency")),
         "must be bad": by_family(
             rows[is_hopeless], {}, lambda part: {"good (expert)": _beside_expert(part, "good")}
         ),
@@ -60,6 +64,21 @@ def tables(rows: pd.DataFrame) -> dict[str, pd.DataFrame]:
             },
         ),
     }
+
+
+def _frequencies(rows: pd.DataFrame) -> pd.DataFrame:
+    is_clean = rows.family.isin(physics.CLEAN)
+    table = {
+        name: {
+            "traces": len(part),
+            "our error": f"{gmean(part['error frequency']):.2%}",
+            "2σ coverage": percent(part, "covered frequency"),
+            "good": percent(part, "good frequency"),
+            "good but wrong": percent(part, "wrong frequency"),
+        }
+        for name, part in (("clean", rows[is_clean]), ("all others", rows[~is_clean]))
+    }
+    return pd.DataFrame(table).T.rename_axis("fringes")
 
 
 def _beside_expert(part: pd.DataFrame, measure: str) -> str:

@@ -26,6 +26,9 @@ SHAPE_CLASS: dict[str | None, int] = {"t1": 0, "hahn": 1, "ramsey": 1, "rabi": 2
 
 # A population lies in [0, 1], and fringes swing by at most half of that.
 LEVEL_WIDTH, DECAY_WIDTH, TONE_WIDTH = 0.6, 0.6, 0.3
+# Pulses of finite length turn the start of fringes by some hundredths of a radian. To take it for
+# exactly zero would make the error bar of their frequency too small.
+EXTREMUM_SLACK = 0.04
 # Room for a decay of which only a third was seen.
 RAW_RANGE = 0.3
 # People sweep for about three decay times, and are sometimes off by a factor of ten.

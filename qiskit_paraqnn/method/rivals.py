@@ -65,6 +65,12 @@ class Rivals:
         widths = self.numbers[2]
         return (self.numbers[0] - self.numbers[1]) / (widths + (widths == 0))
 
+    @property
+    def starts_at_extremum(self) -> np.ndarray:
+        """Whether the prior of each holds the phase of its main fringes."""
+        main = self.form.parts[0]
+        return self.widths[:, main.sine] < self.widths[:, main.cosine]
+
     def evaluate(self, network: Network, points: Points) -> np.ndarray:
         return evaluate(self.form, self.values, self.shapes, network, points)
 

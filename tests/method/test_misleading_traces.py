@@ -145,6 +145,39 @@ def test_two_sweeps_in_one_trace(seed, acquired):
 
 
 @each_seed
+@pytest.mark.parametrize("shots", [4000, None])
+def test_two_short_sweeps_do_not_pass_for_telegraph_noise(seed, shots):
+    # They end before they have met again, so the gap between them is nearly constant.
+    times = np.tile(np.linspace(0, 2.5 * T, 41), 2)
+    values = np.random.default_rng(seed).binomial(4000, decay(times * np.repeat([1, 2], 41))) / 4000
+    assert "mixed_sweeps" in reconstruct(times, values, shots, "t1").estimates["T1"].codes
+
+
+def test_the_shot_noise_of_raw_repeats_is_no_mix_of_sweeps():
+    times, rng = np.tile(np.linspace(0, 4 * T, 31), 5), np.random.default_rng(2000)
+    repeats = rng.binomial(100, decay(times), (12, times.size))
+    estimates = [reconstruct(times, each, kind="t1").estimates["T1"] for each in repeats]
+    assert sum("mixed_sweeps" in each.codes for each in estimates) <= 2
+
+
+def test_a_slightly_turned_start_leaves_the_frequency_within_its_error_bar():
+    misses = []
+    for seed in range(2000, 2040):
+        turn = np.random.default_rng(seed).normal(0, 0.04)
+        truth = 0.5 + 0.45 * np.exp(-TIMES / T) * np.cos(2 * np.pi * 2 * TIMES / T + turn)
+        estimate = measure(truth, "ramsey", seed=seed).estimates["Frequency"]
+        misses.append((estimate.value - 2 / T) / estimate.stderr)
+    assert np.std(misses) == pytest.approx(1, rel=0.25)
+
+
+@each_seed
+def test_steep_fringes_that_are_first_seen_late(seed):
+    times = np.linspace(0.7 * T, 2.2 * T, 51)
+    truth = fringes(times, envelope=np.exp(-((times / T) ** 2)))
+    assert holds(measure(truth, "ramsey", times, seed).estimates["T2star"], T)
+
+
+@each_seed
 @pytest.mark.parametrize("points", [9, 13, 21])
 def test_a_clear_sinusoid_on_few_points_is_a_signal(seed, points):
     x = np.linspace(0, 1, points)

@@ -91,7 +91,7 @@ def _features(cells: Cells) -> np.ndarray:
     for feature in priors.NOISE_FEATURES:
         table[:, feature.value] = cells.noise.feature is feature, 1
     if parts and parts[0].sine is not None:
-        is_pinned = cells.rivals.widths[cells.rows, parts[0].sine] == 0
+        is_pinned = cells.rivals.starts_at_extremum[cells.rows]
         table[:, Feature.EXTREMUM.value] = cells.chances @ is_pinned / cells.chance, 1
         if cells.problem.sweep.trace.kind != "rabi":
             table[:, Feature.BEAT.value] = bool(parts[0].sidebands), 1

@@ -210,4 +210,4 @@ def _log_prior(rivals: Rivals, problem: Problem) -> np.ndarray:
         highest = max(math.pi / tick, problem.sweep.band(main.segment)[1])
         log_odds = log_odds - priors.HOPELESS * (np.abs(tones) > highest + math.pi).any(0)
     extremum = network.log_odds(priors.Feature.EXTREMUM)
-    return log_odds + extremum * (rivals.widths[:, main.sine] == 0) - np.logaddexp(0, extremum)
+    return log_odds + extremum * rivals.starts_at_extremum - np.logaddexp(0, extremum)

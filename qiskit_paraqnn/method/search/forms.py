@@ -91,9 +91,12 @@ def as_exponential(rivals: Rivals) -> Rivals:
 
 
 def from_extremum(rivals: Rivals) -> Rivals:
-    """Let the main fringes start at a peak or a trough, as an ideal sequence makes them."""
-    sine = rivals.form.parts[0].sine
-    return rivals if sine is None else rivals.with_prior(sine, Parameter(0.0, 0.0))
+    """Let the main fringes start close to a peak or a trough, as a good sequence makes them."""
+    main = rivals.form.parts[0]
+    if main.sine is None:
+        return rivals
+    width = priors.EXTREMUM_SLACK * rivals.widths[:, main.cosine]
+    return rivals.with_prior(main.sine, Parameter(0.0, width))
 
 
 def from_any_phase(rivals: Rivals) -> Rivals:

@@ -2,13 +2,14 @@
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from qiskit_paraqnn.method.noise.markov import smooth
 
 
 @settings(max_examples=20)
+@example(101, 0.1, 0.9)
 @given(st.sampled_from([2, 7, 101, 258, 701]), st.floats(0.001, 0.3), st.floats(0.001, 0.3))
 def test_the_chain_matches_forward_backward_step_by_step(points, up, down):
     emission = np.exp(np.random.default_rng(points).normal(0, 0.7, (points, 2)))
