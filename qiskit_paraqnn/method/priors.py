@@ -157,6 +157,10 @@ WANDER_HINT = 3.5
 ROUGH_NATS, SWITCH_NATS = 1.5, 25.0
 # In standard deviations: a point that may be an outlier, be in a burst, or swamp a first fit.
 SUSPECT_SIGMAS, LOUD_SIGMAS, WILD_SIGMAS = 3.3, 2.5, 10.0
+# In a fit that leaves so many times the scatter of the shots, outliers may stand out this little.
+WRECKED, WRECKED_SIGMAS = 2.0, 1.8
+# How many beats that lag behind are then tried with outliers.
+OVERLOOKED_BEATS = 2
 # Wild points rule a residual whose power is this many times that of its ordinary points.
 SPIKY = 3.0
 # Excess noise enters the weights once it is this significant.

@@ -15,7 +15,15 @@ from .white import White
 
 LOUD: tuple[type[Noise], ...] = (Outliers, CalibrationPoints, Bursts)
 """The kinds that put points far off the curve."""
-PROPOSED: tuple[type[Noise], ...] = (*LOUD, BadFirstPoint, Telegraph, Uneven, UncountedShots, RateScatter, TwoRates)
+PROPOSED: tuple[type[Noise], ...] = (
+    *LOUD,
+    BadFirstPoint,
+    Telegraph,
+    Uneven,
+    UncountedShots,
+    RateScatter,
+    TwoRates,
+)
 
 __all__ = [
     "LOUD",

@@ -26,6 +26,9 @@ class Outliers(TwoStates):
         if starts[0].any():
             # A fit passes close to a bad first point, and blames its neighbours.
             starts += [surprise == surprise.max(), np.arange(surprise.size) == 0]
+        if tangent.is_wrecked:
+            # Outliers that have wrecked the fit no longer stand out from what it leaves.
+            starts.append(surprise > priors.WRECKED_SIGMAS)
         return starts
 
     @classmethod

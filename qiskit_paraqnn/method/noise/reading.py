@@ -89,6 +89,11 @@ class Tangent(Guess):
         typical = median(self.residual**2 / self.shot) / priors.MEDIAN_OF_A_SQUARE / self.freedom
         return self.shot * max(typical, 1)
 
+    @property
+    def is_wrecked(self) -> bool:
+        """Whether even the ordinary points scatter far more than their shots explain."""
+        return not self.sweep.is_raw and self.calm[0] > priors.WRECKED**2 * self.shot[0]
+
     @cached_property
     def is_spiky(self) -> bool:
         """Whether lone wild points rule the residual, which no change to the truth would mend."""

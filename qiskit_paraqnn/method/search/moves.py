@@ -61,7 +61,8 @@ def further_rivals(account: Account) -> Iterator[Rivals]:
 def _slow_beats(account: Account, rivals: Rivals, duration: float) -> Rivals:
     """Tile the splittings at which two tones pass for one that decays faster."""
     main = rivals.form.parts[0]
-    assert main.frequency is not None and main.sine is not None
+    assert main.frequency is not None
+    assert main.sine is not None
     cell = priors.BEAT_CELL / duration
     offsets = cell * (np.arange(priors.BEAT_CELLS) + 0.5)
     share = Parameter(1.0, priors.EVEN_SHARE_WIDTH)

@@ -44,6 +44,8 @@ def search(sweep: Sweep, network: Network) -> list[Account]:
     if signals and white.is_rough and not _best(accounts).leader.rivals.form.parts:
         # A drift that passes for a telegraph is so large that it passes for a slow signal too.
         _follow(accounts, [Telegraph], Account(white.problem, signals).tangent)
+    for beat in _overlooked_beats(_best(accounts)):
+        _follow(accounts, [Outliers], beat.tangent, priors.HOPELESS, beat.leader.best())
     if mended := _mended(_best(accounts)):
         tangent = replace(mended.tangent, sweep=sweep)
         _follow(accounts, [Outliers], tangent, priors.HOPELESS, mended.leader.best())
@@ -116,6 +118,15 @@ def _despiked(white: Account) -> Tangent | None:
         is_kept = problem.points.x > sweep.distinct[1]
         return started(replace(problem, root=problem.root * (is_kept + 1e-3), drift=0)).tangent
     return None
+
+
+def _overlooked_beats(best: Account) -> list[Account]:
+    """Return beats that lost to one tone, if only because outliers have passed for loud noise."""
+    if not best.tangent.is_wrecked:
+        return []
+    beats = [each for each in best.fits if any(part.sidebands for part in each.rivals.form.parts)]
+    beats.sort(key=lambda each: -each.total)
+    return [Account(best.problem, [each]) for each in beats[: priors.OVERLOOKED_BEATS]]
 
 
 def _mended(best: Account) -> Account | None:
