@@ -80,7 +80,9 @@ def fetch_run(job_ids: Sequence[str], options: ReadOptions, service: Any = None)
 
 def timed_records(data: Any) -> list[Record]:
     """Return the records that an ExperimentData has now, with the timing that it discards."""
-    records = essential_records(data.data())
+    # Threads add each job's records as its result arrives, and not in the order of the jobs.
+    places = {job_id: place for place, job_id in enumerate(data.job_ids)}
+    records = essential_records(sorted(data.data(), key=lambda r: places.get(r.get("job_id"), -1)))
     for job in filter(is_remote, data.jobs()):
         own = [index for index, each in enumerate(records) if each.get("job_id") == job.job_id()]
         # The counts are here already, and are worth having without their timing.

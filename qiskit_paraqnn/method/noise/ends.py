@@ -76,7 +76,9 @@ class CalibrationPoints(_Loose):
             leap = leaps[1 - count :].max()
             if 3 * count >= leaps.size or leap <= reach / 2:
                 continue
-            if leap > 3 * median(leaps[-2 * count - 2 : -count]):
+            usual = 3 * median(leaps[-2 * count - 2 : -count])
+            # After a wild leap, the point before them is one of them too.
+            if leap > usual and leaps[-count - 1] < max(usual, reach / 4):
                 is_last = np.arange(sweep.y.size) >= sweep.y.size - count
                 held = np.pad(sweep.y[:-count], (1, 1 + count), "edge")
                 smooth = np.convolve(held, [1, 1, 1], "valid") / 3

@@ -89,6 +89,8 @@ def _settled(account: Account) -> Account:
         known = earlier.forms | account.forms
         account = _grown(account, known, set() if is_clearer else set(known))
         account.losses[:0], account.has_tried_switches = earlier.losses, earlier.has_tried_switches
+        if abs(account.total - earlier.total) < priors.SETTLED_NATS:
+            break
     return account
 
 

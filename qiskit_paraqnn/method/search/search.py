@@ -10,8 +10,9 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from .. import priors
+from ..median import median
 from ..network.network import Network
-from ..noise import LOUD, PROPOSED, Noise, Outliers, Tangent, Telegraph, White
+from ..noise import LOUD, PROPOSED, CalibrationPoints, Noise, Outliers, Tangent, Telegraph, White
 from ..problem import Guess, Problem
 from ..rivals import Rivals
 from ..sweep import Sweep
@@ -27,19 +28,17 @@ _LEFT_BY_SMOOTHING = 3 / 8
 def search(sweep: Sweep, network: Network) -> list[Account]:
     """Return an account for each reading of the noise, that of white noise and drift first."""
     accounts = [white := _white(sweep, network)]
-    if is_spiky := white.tangent.without_drift.is_spiky:
-        # Wild points would send the search after every part that can chase them.
-        _follow(accounts, LOUD, white.tangent)
+    # Wild points would send the search after every part that can chase them.
+    is_spiky = white.tangent.without_drift.is_spiky
+    _follow(accounts, early := LOUD if is_spiky else (CalibrationPoints,), white.tangent)
     if is_open := _best(accounts).total < white.total + priors.SWITCH_NATS:
         accounts[0] = white = completed(white)
         if sweep.trace.kind == "drive_decay_probe":
             accounts[0] = white = with_switches(white)
-    if is_spiky:
-        _follow(accounts, [each for each in PROPOSED if each not in LOUD], _best(accounts).tangent)
-    else:
-        if despiked := _despiked(white):
-            _follow(accounts, [Outliers], despiked, margin=priors.HOPELESS)
-        _follow(accounts, PROPOSED, white.tangent)
+    if not is_spiky and is_open and (despiked := _despiked(white)):
+        _follow(accounts, [Outliers], despiked, margin=priors.HOPELESS)
+    leading = _best(accounts) if is_spiky or not is_open else white
+    _follow(accounts, [each for each in PROPOSED if each not in early], leading.tangent)
     signals = [each for each in white.fits if each.rivals.form.parts]
     if signals and white.is_rough and not _best(accounts).leader.rivals.form.parts:
         # A drift that passes for a telegraph is so large that it passes for a slow signal too.
@@ -93,6 +92,8 @@ def _follow(
         needed = priors.CATCHING_UP * (_best(accounts).total - accounts[0].total) - margin
         if gain < (min(needed, priors.NEGLIGIBLE_NATS) if isinstance(noise, Outliers) else needed):
             continue
+        if _only_drops_more(noise, _best(accounts)):
+            continue
         account = started(Problem.of(white.sweep, white.network, noise, tangent, white.block))
         if known is not None and known.form not in account.forms:
             account.add(known, solve_sizes=False)
@@ -102,6 +103,14 @@ def _follow(
             tried = [each.problem.noise for each in accounts]
             if not any(type(each) is type(noise) and noise.resembles(each) for each in tried):
                 accounts.append(account)
+
+
+def _only_drops_more(noise: Noise, best: Account) -> bool:
+    """Whether a reading ignores all the points that the best does, which explains the rest."""
+    is_dropped = best.problem.noise.outlier > 0.5
+    if not isinstance(best.problem.noise, CalibrationPoints) or best.is_rough:
+        return False
+    return bool((noise.variance[is_dropped] > priors.LOUD_SIGMAS**2 * median(noise.variance)).all())
 
 
 def _despiked(white: Account) -> Tangent | None:
