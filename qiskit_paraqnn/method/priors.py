@@ -149,6 +149,8 @@ RULED_OUT = 14.0
 NOISE_MARGIN = 3.0
 # Or, once another reading is far ahead, if it has this share of that one's gain.
 CATCHING_UP = 0.8
+# It is grown in its own right unless it then starts this far behind.
+OUT_OF_REACH = 4.0
 # A change in chi-squared that makes a carrier worth a fit, well below what would make it win.
 HINT = 12.0
 # A wandering phase that gains less has a few percent of the posterior, and moves no estimate.

@@ -7,7 +7,12 @@ import numpy as np
 import pytest
 from qiskit.primitives import PrimitiveResult
 from qiskit.result import Result
-from qiskit_experiments.framework import BatchExperiment, ExperimentEncoder, ParallelExperiment
+from qiskit_experiments.framework import (
+    BatchExperiment,
+    ExperimentData,
+    ExperimentEncoder,
+    ParallelExperiment,
+)
 from qiskit_experiments.library import T1, T2Hahn, T2Ramsey
 from qiskit_ibm_runtime import RuntimeEncoder
 
@@ -145,6 +150,20 @@ def test_iq_data_gives_the_qubit_s_t1_through_every_route(meas_return, tmp_path)
     assert abs(first.value - data.backend.qubit_properties(2).t1) < 3 * first.stderr
     assert first.stderr < 0.2 * first.value
     assert [each.value for each in others] == pytest.approx([first.value] * len(others), rel=1e-6)
+
+
+def test_jobs_that_return_out_of_order_keep_their_order_of_acquisition():
+    experiment = ParaQNNT1(qubit=0, backend=StandInService().backend("ibm_manila"), num_points=30)
+    experiment.set_experiment_options(max_circuits=10)
+    data = experiment.run(analysis=None).block_for_results()
+    in_order = analyze(data, curve_fit=False)[0].result.trace
+    late_first = sorted(data.data(), key=lambda record: -data.job_ids.index(record["job_id"]))
+    shuffled = ExperimentData(job_ids=data.job_ids)
+    shuffled.add_data(late_first)
+
+    assert analyze(shuffled, curve_fit=False)[0].result.trace.acquired == pytest.approx(
+        in_order.acquired
+    )
 
 
 def test_jobs_in_parts_are_joined_and_a_failed_part_is_reported():

@@ -97,12 +97,14 @@ def _follow(
         account = started(Problem.of(white.sweep, white.network, noise, tangent, white.block))
         if known is not None and known.form not in account.forms:
             account.add(known, solve_sizes=False)
-        hope = priors.HOPELESS if account.is_rough and gain > 0 else priors.NEGLIGIBLE_NATS
-        if account.total > _best(accounts).total - hope:
-            noise = (account := completed(account)).problem.noise
-            tried = [each.problem.noise for each in accounts]
-            if not any(type(each) is type(noise) and noise.resembles(each) for each in tried):
-                accounts.append(account)
+        lag = _best(accounts).total - account.total
+        if lag < (priors.HOPELESS if account.is_rough and gain > 0 else priors.OUT_OF_REACH):
+            account = completed(account)
+        elif lag > priors.NEGLIGIBLE_NATS:
+            continue
+        noise, tried = account.problem.noise, [each.problem.noise for each in accounts]
+        if not any(type(each) is type(noise) and noise.resembles(each) for each in tried):
+            accounts.append(account)
 
 
 def _only_drops_more(noise: Noise, best: Account) -> bool:
