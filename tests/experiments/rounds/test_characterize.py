@@ -52,14 +52,14 @@ def test_the_stated_error_is_reached_however_stale_the_stored_time(kind):
 
 
 def test_a_trace_that_ends_just_short_is_topped_up(monkeypatch):
-    # With no margin, about half of all traces end just short.
+    # With no margin, some traces end just short.
     for margins in (allocation._LAST_MARGINS, allocation._EARLIER_MARGINS):
         monkeypatch.setitem(margins, "t1", 1.02)
 
-    result = characterize(chip([0.01] * 12), kinds="t1", relative_error=0.05)
+    result = characterize(chip([0.01] * 36, seed=5), kinds="t1", relative_error=0.05)
 
     assert result.rounds > 3
-    assert sum(is_within(result.estimates(q)["T1"], TRUTH["T1"], 0.05) for q in range(12)) >= 11
+    assert sum(is_within(result.estimates(q)["T1"], TRUTH["T1"], 0.05) for q in range(36)) >= 35
 
 
 def test_what_is_left_of_a_budget_goes_to_a_qubit_that_was_put_off():
