@@ -118,8 +118,10 @@ CHUNK_POINTS, CHUNK_CELLS = 100_000, 500_000
 # ---- The cross-check by the method for one trace ----
 
 # Residuals are averaged over traces this near a usual one: in log decay time, or in radians over
-# the signal's duration. They must be this share of the scan, or its own data say more.
-ALIKE_LOG_TIME, ALIKE_RADIANS, CHECKED_SHARE = 0.8, 0.7, 0.2
+# the signal's duration.
+ALIKE_LOG_TIME, ALIKE_RADIANS = 0.8, 0.7
+# If those are under this share of the scan, further groups join them, up to so many points.
+CHECKED_SHARE, CHECKED_POINTS = 0.2, 600
 # A point's outliers are chance, and left out, if it is trusted in this share of the traces.
 CHANCE_OUTLIERS = 0.85
 # The odds that the traces share something that a scan has no term for, and how far that then

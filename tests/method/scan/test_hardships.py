@@ -69,11 +69,16 @@ def test_sweeps_that_hold_a_jump_are_no_wander(seed):
         assert 0.37 * T1 < min(jump.before, jump.after) < max(jump.before, jump.after) < 1.05 * T1
 
 
-@pytest.mark.parametrize("splitting", [0.25, 0.9])
-def test_a_beat_that_all_traces_share_is_not_taken_for_decay(splitting):
+@pytest.mark.parametrize(
+    ("splitting", "differing"), [(0.25, None), (0.9, None), (0.25, "frequency"), (0.25, "delays")]
+)
+def test_a_beat_that_all_traces_share_is_not_taken_for_decay(splitting, differing):
     rng = np.random.default_rng(0)
+    frequency = np.linspace(60e3, 180e3, 60) if differing == "frequency" else hopping(rng, 60)
+    spans = rng.uniform(1.2, 1.8, (60, 1)) if differing == "delays" else 1.5
+    times = np.linspace(0, T2STAR, 31) * spans
     beating = fringes(
-        rng, hopping(rng), envelope=lambda u: np.exp(-u) * np.cos(np.pi * splitting * u)
+        rng, frequency, 300, lambda u: np.exp(-u) * np.cos(np.pi * splitting * u), times
     )
 
     t2star = reconstruct_scan(beating.traces, beating.along).estimates["T2star"]
