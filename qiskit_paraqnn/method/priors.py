@@ -194,6 +194,8 @@ NOISE_ROUNDS, NOISE_STEPS, HIDDEN_STEPS, HIDDEN_MARGIN = 3, 4, 8, 60.0
 VISIBLE_TIMES = 2.5
 # Cells of the prior, in radians over the signal's duration. A fit is near linear within each.
 FREQUENCY_CELL, SLOW_CELL, SLOW_CELLS, BEAT_CELL, BEAT_CELLS = 1.5, 1.2, 6, 2.6, 5
+# On less of a fringe, the decay time is open with or without a beat.
+FEWEST_BEATING_PERIODS = 0.6
 # Below a period, the slow cells take over from the periodogram.
 SLOWEST_TONE = 6.0
 # The scans: decay times, peaks kept, the quickest damping, and chirps up to 15 periods a sweep.

@@ -44,6 +44,14 @@ def test_a_slow_beat_is_in_the_error_bar(seed):
 
 
 @each_seed
+def test_a_sweep_that_ends_at_the_first_node_of_a_beat(seed):
+    times = np.linspace(0, T / 3, 16)
+    envelope = np.exp(-times / T) * np.cos(1.5 * np.pi * times / T)
+    result = measure(fringes(times, frequency=2.3 / T, envelope=envelope), "ramsey", times, seed)
+    assert result.estimates["T2star"].quality == "bad" or holds(result.estimates["T2star"], T)
+
+
+@each_seed
 def test_a_gaussian_decay_that_is_first_seen_late(seed):
     times = np.linspace(0.7 * T, 2.5 * T, 51)
     result = measure(0.5 + 0.46 * np.exp(-((times / T) ** 2)), "hahn", times, seed)

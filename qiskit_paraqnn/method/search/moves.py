@@ -35,7 +35,8 @@ def further_rivals(account: Account) -> Iterator[Rivals]:
         if is_rough and len(form.parts) == 1 and not form.fold:
             yield from _chords(account, best)
         # A drive hides the splittings that would make a slow beat likely without any sign.
-        may_beat = not is_slow(best, 1) and (is_rough or account.problem.sweep.trace.kind != "rabi")
+        may_beat = is_rough or account.problem.sweep.trace.kind != "rabi"
+        may_beat = may_beat and not is_slow(best, priors.FEWEST_BEATING_PERIODS)
         if may_beat and not main.sidebands and not main.wander and not is_free:
             # A bend can hide a beat under any shape. An exponential leaves little room.
             beats = promising(_slow_beats(account, best, duration), account.problem)
