@@ -40,8 +40,6 @@ from .ledger import Ledger
 from .planner import Planner, Results
 
 LATER_ROUNDS = 2
-# An error bar is itself random, so a trace may end just short of the goal. It gets this many more.
-_TOP_UPS = 2
 # With no more than this many jobs' overhead left, a further job would take too much of it.
 _OVERHEADS_FOR_TWO_ROUNDS = 4
 
@@ -152,9 +150,9 @@ class Campaign:
         self._save(shortfalls=[])
         ending = "The rounds were used up: continue the run to add more."
         outcomes = self._analyze(watcher)
-        for left in range(LATER_ROUNDS, -_TOP_UPS, -1):
+        for left in range(LATER_ROUNDS, 0, -1):
             if (design := self._design(_results(outcomes), left)) is None:
-                continue
+                break
             try:
                 jobs = self._submit(design, watcher)
             except (ParaQNNError, QiskitError, OSError) as error:
@@ -190,15 +188,11 @@ class Campaign:
 
     def _design(self, results: Results, rounds_left: int) -> Design | None:
         seconds = self._ledger.plannable(self._cap())
-        is_last = rounds_left <= 1 or seconds < _OVERHEADS_FOR_TWO_ROUNDS * JOB_OVERHEAD
+        is_last = rounds_left == 1 or seconds < _OVERHEADS_FOR_TWO_ROUNDS * JOB_OVERHEAD
         seconds -= JOB_OVERHEAD * (1 if is_last else 2)
         # No shot is shorter than its overhead, so this keeps a job within IBM's executions.
         seconds = min(seconds, MAX_EXECUTIONS * self._planner.shot_overhead)
-        if seconds <= 0:
-            return None
-        if rounds_left <= 0:
-            return self._planner.top_up(results, seconds)
-        return self._planner.next_round(results, seconds, is_last=is_last)
+        return self._planner.next_round(results, seconds, is_last=is_last) if seconds > 0 else None
 
     def _submit(self, design: Design, watcher: Watcher) -> list[Job]:
         number = len(self.run.rounds)

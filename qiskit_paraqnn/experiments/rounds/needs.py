@@ -42,14 +42,12 @@ class Need:
         information: The Fisher matrix of what has been measured.
         widening: The variance that the method reports, over the one that `information` gives.
         given_up: Why no time is spent on it. It still joins circuits that run anyway.
-        is_deferred: Whether that is only so that it does not hold up the other qubits.
     """
 
     belief: Belief
     information: np.ndarray | float = 0.0
     widening: float = 1.0
     given_up: str | None = None
-    is_deferred: bool = False
 
 
 def has_reached(result: Reconstruction, relative_error: float) -> bool:
@@ -85,7 +83,7 @@ def needs_of(
         widening = belief.looseness**2 / float(relative_variance(known))
         is_sharp = relative_variance(known) < _SHARP**2
         belief = replace(belief, is_shape_in_doubt=bool(is_sharp and widening > _SHAPE_WIDENING))
-        given_up = faint = _too_faint(belief, efforts[place], usual[kind])
+        given_up = _too_faint(belief, efforts[place], usual[kind])
         if (estimate.lower_limit or 0) > _FURTHEST * stored[place]:
             given_up = (
                 f"Nothing decays within reach: the time is over {_FURTHEST:.0f} times the stored "
@@ -95,8 +93,7 @@ def needs_of(
             given_up = f"More shots would not help. {estimate.reasons[0]}"
         elif is_sharp and widening > _HOPELESS_WIDENING:
             given_up = "More shots would not help: other shapes of the decay fit as well."
-        is_deferred = bool(faint) and given_up is faint and efforts[place] <= _HOPELESS_EFFORT
-        needs[place] = Need(belief, known, widening, given_up, is_deferred)
+        needs[place] = Need(belief, known, widening, given_up)
     return needs
 
 

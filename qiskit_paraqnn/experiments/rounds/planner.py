@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -15,13 +15,11 @@ from .belief import Belief
 from .design import Block, Design
 from .goal import Goal
 from .layouts import pilot_points
-from .needs import Need, Place, has_reached, needs_of
+from .needs import Need, Place, needs_of
 from .sharing import Sharing
 
 # A pilot has one over the relative error in shots, within these limits and this share of a budget.
 _PILOT_SHOTS, _PILOT_SHARE = (24, 200), 0.12
-# A trace within this factor of the stated error is worth a further job.
-_NEARLY = 1.6
 
 Results = Mapping[Place, Reconstruction]
 
@@ -54,19 +52,6 @@ class Planner:
     def next_round(self, results: Results, seconds: float, *, is_last: bool) -> Design | None:
         """Return a round of at most `seconds` of circuits; None if there is nothing to gain."""
         return self._allocate(self._needs(results), seconds, is_last)
-
-    def top_up(self, results: Results, seconds: float) -> Design | None:
-        """Return a round for what has nearly reached a stated error, or was put off for others."""
-        if not (error := self.goal.relative_error):
-            return None
-        needs = {}
-        for place, need in self._needs(results).items():
-            is_near = has_reached(results[place], _NEARLY * error)
-            if need.is_deferred and (is_near or self.goal.max_qpu_seconds):
-                needs[place] = replace(need, given_up=None)
-            elif is_near:
-                needs[place] = need
-        return self._allocate(needs, seconds, is_last=True)
 
     def forecast(self) -> float:
         """Return the seconds of circuits after the pilot, if all qubits are as stored, and good."""

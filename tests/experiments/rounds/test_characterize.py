@@ -10,7 +10,6 @@ from qiskit_aer import AerSimulator
 from qiskit_paraqnn import InputError, analyze, backend_from_profile, characterize
 from qiskit_paraqnn.devices import Profile, load_profile
 from qiskit_paraqnn.experiments import DeviceResult, SimulatorWarning
-from qiskit_paraqnn.experiments.rounds import allocation
 from qiskit_paraqnn.experiments.running.plan import JOB_OVERHEAD
 
 TRUTH = {"T1": 120e-6, "T2": 90e-6, "T2star": 90e-6}
@@ -46,28 +45,9 @@ def test_the_stated_error_is_reached_however_stale_the_stored_time(kind):
     assert sum(reached) >= 2
     for result, has_reached in zip(results, reached, strict=True):
         assert is_within(result.estimates(0)[name], TRUTH[name], 0.12)
-        assert (result.rounds <= 5, bool(result.shortfalls)) == (True, not has_reached)
+        assert (result.rounds <= 3, bool(result.shortfalls)) == (True, not has_reached)
         if kind == "ramsey":
             assert result.estimates(0)["detuning"].value == pytest.approx(130e3, rel=0.01)
-
-
-def test_a_trace_that_ends_just_short_is_topped_up(monkeypatch):
-    # With no margin, some traces end just short.
-    for margins in (allocation._LAST_MARGINS, allocation._EARLIER_MARGINS):
-        monkeypatch.setitem(margins, "t1", 1.02)
-
-    result = characterize(chip([0.01] * 36, seed=5), kinds="t1", relative_error=0.05)
-
-    assert result.rounds > 3
-    assert sum(is_within(result.estimates(q)["T1"], TRUTH["T1"], 0.05) for q in range(36)) >= 35
-
-
-def test_what_is_left_of_a_budget_goes_to_a_qubit_that_was_put_off():
-    backend = chip([0.01, 0.01, 0.13])
-
-    result = characterize(backend, kinds="t1", relative_error=0.04, max_qpu_seconds=60)
-
-    assert is_within(result.estimates(2)["T1"], TRUTH["T1"], 0.04)
 
 
 def test_half_the_error_takes_about_four_times_the_circuit_time():
