@@ -6,7 +6,7 @@ from matplotlib.figure import Figure
 from .data import DataSet
 from .models import Arrays
 from .protocol import COLUMNS, MODELS, PAPER_ERRORS, PAPER_MODELS, REGIMES, Effort
-from .scores import OUTDATED_MARK, Cells, describe_data, describe_training
+from .scores import Cells, describe_data, describe_training
 
 _COLOURS = {"published": "tab:orange", "default": "tab:blue"}
 
@@ -27,9 +27,7 @@ def draw_training(data: DataSet, source: str, trained: Arrays, seed: int) -> Fig
         axes.set(title=title, xlabel="Time (µs)", ylabel="P(1)", ylim=(-0.08, 1.25))
     fit.plot(data.time_us, trained["prediction"], "--", color="tab:orange", label="Truth")
     fit.plot(data.time_us, trained["falsity"], color="tab:purple", label="Falsity")
-    # Trainings that release 0.1.0 stored have no validation loss.
-    if (validation := trained.get("validation_loss")) is not None:
-        loss.semilogy(epochs, validation, color="0.7", linewidth=1, label="Validation")
+    loss.semilogy(epochs, trained["validation_loss"], color="0.7", linewidth=1, label="Validation")
     loss.semilogy(epochs, trained["loss"], color="tab:orange", linewidth=1, label="Training")
     loss.set(title="Loss history", xlabel="Epoch", ylabel="Supervised loss")
     for layer, history in enumerate(trained["alpha"].T, start=1):
@@ -46,10 +44,7 @@ def draw_errors(data: DataSet, source: str, cells: Cells, effort: Effort) -> Fig
     """Draw each model's error in each column, with the published errors marked in column a."""
     figure = Figure(figsize=(12, 4.6), layout="constrained")
     figure.suptitle(f"{REGIMES[data.regime]}: {describe_data(data, source, effort)}")
-    caption = "Mean squared error to the clean signal (shorter is better)"
-    if any(cell.outdated for cell in cells.values()):
-        caption += f".  {OUTDATED_MARK} From an earlier form of the model's training"
-    figure.supxlabel(caption, size="medium")
+    figure.supxlabel("Mean squared error to the clean signal (shorter is better)", size="medium")
     panels = figure.subplots(1, len(COLUMNS), sharex=True, sharey=True)
     paper = PAPER_ERRORS[data.regime]
     known = [cell.error for cell in cells.values() if 0 < cell.error < np.inf] + [*paper.values()]

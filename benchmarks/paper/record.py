@@ -9,7 +9,7 @@ from pathlib import Path
 from .data import DataSet
 from .scores import Cell, Cells
 
-_FIELDS = ("regime", "data", "model", "column", "errors", "cpu_seconds", "outdated")
+_FIELDS = ("regime", "data", "model", "column", "errors", "cpu_seconds")
 
 
 def read_record(path: Path, sets: list[DataSet]) -> dict[str, Cells]:
@@ -22,7 +22,6 @@ def read_record(path: Path, sets: list[DataSet]) -> dict[str, Cells]:
         scores[row["regime"]][row["model"], row["column"]] = Cell(
             tuple(float(error) for error in row["errors"].split()),
             float(row["cpu_seconds"] or "nan"),
-            outdated=bool(row["outdated"]),
         )
     return scores
 
@@ -37,7 +36,6 @@ def write_record(path: Path, sets: list[DataSet], scores: dict[str, Cells]) -> N
             column,
             " ".join(f"{error:.4g}" for error in cell.errors),
             f"{cell.cpu_seconds:.1f}" if column == "a" else "",
-            "yes" if cell.outdated else "",
         )
         for data in sets
         for (model, column), cell in scores[data.regime].items()

@@ -8,21 +8,13 @@ from .data import DataSet
 from .protocol import COLUMNS, MODELS, PAPER_ERRORS, PAPER_MODELS, REGIMES, Effort
 from .store import Store
 
-OUTDATED_MARK = "†"
-
 
 @dataclass(frozen=True)
 class Cell:
-    """One model in one column: the mean squared error to the clean signal for each seed.
-
-    Attributes:
-        outdated: Whether the model's training has changed since. Set it in the record when the
-            cell cannot be renewed at once; renewing the cell clears it.
-    """
+    """One model in one column: the mean squared error to the clean signal for each seed."""
 
     errors: tuple[float, ...]
     cpu_seconds: float
-    outdated: bool = False
 
     @property
     def error(self) -> float:
@@ -30,7 +22,7 @@ class Cell:
 
     @property
     def label(self) -> str:
-        return scientific(self.error) + (f" {OUTDATED_MARK}" if self.outdated else "")
+        return scientific(self.error)
 
 
 Cells = dict[tuple[str, str], Cell]
@@ -111,7 +103,6 @@ def _lead(cells: Cells, column: str) -> str:
         return "not run"
     best = min(PAPER_MODELS, key=lambda model: cells[model, column].error)
     ratio = cells[best, column].error / cells["default", column].error
-    mark = f" {OUTDATED_MARK}" if cells[best, column].outdated else ""
     # Some recorded errors have two digits, so their ratios have no more.
     rounded = f"{float(f'{ratio:.2g}'):,.0f}" if ratio >= 9.95 else f"{ratio:#.2g}"
-    return f"{rounded} ({MODELS[best]}{mark})"
+    return f"{rounded} ({MODELS[best]})"

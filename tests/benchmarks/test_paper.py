@@ -70,7 +70,7 @@ def test_docs_renews_the_chosen_cells_and_no_others(tmp_path, monkeypatch):
         data = load_data("rabi", None).thinned(SMOKE.stride)
         np.savez(tmp_path / f"{regime}.npz", **vars(data))
     sets = [load_data(regime, tmp_path) for regime in REGIMES]
-    old = Cell((0.5,), 1.0, outdated=True)
+    old = Cell((0.5,), 1.0)
     record = tmp_path / "record.csv"
     cells = {("xgboost", "a"): old, ("forest", "a"): old}
     write_record(record, sets, dict.fromkeys(REGIMES, cells))
@@ -85,12 +85,11 @@ def test_docs_renews_the_chosen_cells_and_no_others(tmp_path, monkeypatch):
     scores = read_record(record, sets)
     renewed = scores["mixed"]["xgboost", "a"]
     assert renewed.error < old.error
-    assert not renewed.outdated
     assert scores["mixed"]["forest", "a"] == old
     assert scores["rabi"] == cells
     page = (tmp_path / "paper.md").read_text(encoding="utf-8")
     assert f"| XGBoost | 4.4e-3 | {renewed.label} |" in page
-    assert "| Random forest | 4.4e-3 | 5.0e-1 † |" in page
+    assert "| Random forest | 4.4e-3 | 5.0e-1 |" in page
 
     np.savez(tmp_path / "rabi.npz", **vars(sets[0].thinned(2)))
     assert "rabi.npz is not the data" in CliRunner().invoke(main, arguments).stderr
