@@ -16,7 +16,6 @@ from .account import Account
 from .first import is_slow, visible_angle
 from .fitting import promised_gain, promising
 from .scans import Carrier
-from .shapes import in_every_shape
 
 
 def further_rivals(account: Account) -> Iterator[Rivals]:
@@ -40,7 +39,7 @@ def further_rivals(account: Account) -> Iterator[Rivals]:
         if may_beat and not main.sidebands and not main.wander and not is_free:
             # A bend can hide a beat under any shape. An exponential leaves little room.
             beats = promising(_slow_beats(account, best, duration), account.problem)
-            yield in_every_shape(beats, account.problem) if best.shapes[0] else beats
+            yield forms.unmoved_shapes(beats, network) if best.shapes[0] else beats
         if not is_slow(best):
             if not main.wander and (is_rough or not main.sidebands):
                 wandering = forms.with_wander(plain, network)

@@ -16,14 +16,18 @@ from .fitting import stepped, with_sizes
 
 def in_every_shape(rivals: Rivals, problem: Problem) -> Rivals:
     """Return rivals that are near their best fit in each shape, with their sizes solved."""
-    network, form = problem.network, rivals.form
+    network, form, main = problem.network, rivals.form, rivals.form.parts[0]
     shaped = forms.unmoved_shapes(rivals, network)
     if _is_seen_whole(rivals, problem):
         columns = in_other_shapes(form, rivals.values, rivals.shapes, network, problem.points)
+        if not main.is_tone:
+            # A long tail and a long decay time make up for each other along a flat valley. Its
+            # far end has to be seen, so these shapes start as they are.
+            columns[network.slows_down[shaped.shapes], main.shape.start : main.shape.stop] = 0
         return stepped(shaped, problem, columns)
     if form.fold:
         return shaped
-    if len(form.parts) == 1 and not form.parts[0].is_tone and not form.switches:
+    if len(form.parts) == 1 and not main.is_tone and not form.switches:
         shaped = _each_at_its_best_time(shaped, problem)
     return with_sizes(shaped, problem)
 
