@@ -51,7 +51,7 @@ class Drifts(NamedTuple):
         factors = xp.linalg.cholesky(precision)
         occam = xp.log(factors.diagonal(0, -2, -1)).sum(-1)
         last = (points - 1).clip(count, sizes.shape[-1])
-        power = (sizes**2).cumsum(-1).T * like(sizes, 1.0 - IS_RATE_WALK)
+        power = (sizes[:, : int(last.max())] ** 2).cumsum(-1).T * like(sizes, 1.0 - IS_RATE_WALK)
         spread = like(sizes, (points / np.maximum(points - 1 - count, 1))[..., None])
         floors = 1 + spread * (power[last - 1] - power[count - 1])
         return cls(

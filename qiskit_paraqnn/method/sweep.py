@@ -178,8 +178,8 @@ class Sweep:
         if self.is_raw:
             return self._stated_variance
         # A fit that misses a point must not make it look more exact than its own count allows.
-        reach = 2 * np.sqrt(self._binomial(self.y))
-        return self._binomial(np.minimum(np.maximum(truth, self.y - reach), self.y + reach))
+        lowest, highest = self._plausible
+        return self._binomial(np.minimum(np.maximum(truth, lowest), highest))
 
     def seconds(self, x: float) -> float:
         return self.origin + self.span * float(x)
@@ -203,6 +203,11 @@ class Sweep:
         expected = np.convolve(stated, [1, 4, 1], "valid") + priors.LEAST_VARIANCE
         seen = np.median(np.diff(self.y, 2) ** 2 / expected) / priors.MEDIAN_OF_A_SQUARE
         return stated * priors.STATED_SHARE * min(seen, 1)
+
+    @cached_property
+    def _plausible(self) -> tuple[np.ndarray, np.ndarray]:
+        reach = 2 * np.sqrt(self._binomial(self.y))
+        return self.y - reach, self.y + reach
 
     def _binomial(self, chance: np.ndarray) -> np.ndarray:
         # Half a count each way keeps a finite weight on a point that is expected at 0 or 1.

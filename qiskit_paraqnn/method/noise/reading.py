@@ -77,10 +77,10 @@ class Tangent(Guess):
     @cached_property
     def squares(self) -> np.ndarray:
         """Estimates of each point's variance. One on a limit says nothing, and gets the mean."""
-        squares, is_seen = (
-            self.residual**2 / self.freedom,
-            self.sweep.limits * self.sweep.is_raw == 0,
-        )
+        squares = self.residual**2 / self.freedom
+        if not self.sweep.is_raw:
+            return squares
+        is_seen = self.sweep.limits == 0
         return np.where(is_seen, squares, squares[is_seen].mean())
 
     @cached_property

@@ -22,7 +22,7 @@ class White(Noise):
     def around(cls, sweep: Sweep, explained: np.ndarray, freedom: float = 1.0) -> White:
         shot = sweep.shot_variance(explained) + priors.LEAST_VARIANCE
         residual = (sweep.y - explained)[None]
-        excess = np.full((1, 1), max(np.mean(residual**2 / freedom - shot), 0))
+        excess = np.full((1, 1), max((residual**2 / freedom - shot).mean(), 0))
         for _ in range(priors.NOISE_STEPS):
             emission = emit(sweep, residual, shot + excess, bounds=sweep.is_raw)
             better, error = excess_step(excess, emission, 1.0, freedom)
@@ -37,11 +37,8 @@ class White(Noise):
         return self.around(tangent.sweep, tangent.truth + tangent.drift, tangent.freedom)
 
     def scale(self, sweep: Sweep) -> Scale:
-        return noise_scale(
-            sweep,
-            math.sqrt(np.mean(1 - self.excess / self.power) + priors.LEAST_VARIANCE),
-            self.excess,
-        )
+        explained = (1 - self.excess / self.power).mean() if self.excess else 1.0
+        return noise_scale(sweep, math.sqrt(explained + priors.LEAST_VARIANCE), self.excess)
 
     def finding(self, sweep: Sweep) -> Finding | None:
         ratio = 1 / self.scale(sweep).least

@@ -40,7 +40,7 @@ def report(accounts: Sequence[Account]) -> Reconstruction:
         next_sweep=next_sweep(found[0], named),
         network=network.name,
         loss_history=losses,
-        alpha_history=np.tile(network.alphas, (losses.size, 1)),
+        alpha_history=network.alphas[None].repeat(losses.size, 0),
         trajectory=trajectory,
     )
 
@@ -51,4 +51,4 @@ def _noise_power(cells: Cells) -> np.ndarray:
     drift = weights @ (DRIFT_RMS[cells.drifts] ** 2 * (1 - IS_RATE_WALK[cells.drifts]))
     # The scale of averaged points says how loud the drift is, and not how loud one point is.
     white = cells.chance if cells.problem.block > 1 else weights.sum()
-    return white * cells.noise.power + drift / np.mean(cells.problem.root**2)
+    return white * cells.noise.power + drift / (cells.problem.root**2).mean()

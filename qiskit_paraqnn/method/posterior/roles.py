@@ -62,9 +62,11 @@ class Answer:
         """
         cells, network = self.cells, self.cells.problem.network
         rivals, sweep = cells.rivals, cells.problem.sweep
+        if self.main.is_tone or not sweep.trace.is_sweep.all():
+            return np.zeros(cells.rows.size)
         is_bent = (network.slows_down | network.is_adapted)[rivals.shapes]
         is_bent |= len(self.together) > 1 or len(self.main.shape) > TANGENTS
-        if self.main.is_tone or not is_bent.any() or not sweep.trace.is_sweep.all():
+        if not is_bent.any():
             return np.zeros(cells.rows.size)
         slopes = rivals.with_form(fold=None).evaluate(network, Points(np.array([self.limits[1]])))
         falling = sum(slopes[:, part.log_time, 0] for part in self.together)

@@ -69,7 +69,7 @@ class MixedTrajectory:
     ) -> tuple[np.ndarray, np.ndarray]:
         sweep = self.sweep
         x = (times - sweep.origin) / sweep.span
-        arrays = np.broadcast_arrays(x, polarity, phase)
+        arrays = x, polarity + 0 * x, phase + 0 * x
         parts = [
             self._moments(Points(*(each[k : k + _CHUNK] for each in arrays)), with_error)
             for k in range(0, x.size, _CHUNK)
