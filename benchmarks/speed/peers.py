@@ -64,7 +64,7 @@ def against_stock() -> pd.DataFrame:
             counts = [stock.counts_of(trace) for trace in traces]
             groups = [traces] if together else [[trace] for trace in traces]
             tasks = partial(_stock, counts, kind), partial(_ours, groups)
-            times = seconds(*tasks, rounds=1 if together else 3)
+            times = seconds(*tasks)
             rows[label] = compared(*np.divide(times, len(traces)))
     return pd.DataFrame(rows).T.rename_axis("workload")
 

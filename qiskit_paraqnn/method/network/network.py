@@ -186,6 +186,12 @@ class Network:
         return late < late[0] - 0.1
 
     @cached_property
+    def has_long_tail(self) -> np.ndarray:
+        """Which of those leave the exponential more at their end than at their start."""
+        early, late = (self.shapes[0] - LOG_TIMES)[:, LOG_TIMES.searchsorted(np.log([0.2, 4]))].T
+        return self.slows_down & (-late > early)
+
+    @cached_property
     def shape_table(self) -> np.ndarray:
         """`shapes`, and then free modes for the shapes that no corpus held."""
         share = 1 / (1 + np.exp(-LOG_TIMES))

@@ -23,7 +23,7 @@ def in_every_shape(rivals: Rivals, problem: Problem) -> Rivals:
         if not main.is_tone:
             # A long tail and a long decay time make up for each other along a flat valley. Its
             # far end has to be seen, so these shapes start as they are.
-            columns[network.slows_down[shaped.shapes], main.shape.start : main.shape.stop] = 0
+            columns[network.has_long_tail[shaped.shapes], main.shape.start : main.shape.stop] = 0
         return stepped(shaped, problem, columns)
     if form.fold:
         return shaped
