@@ -89,6 +89,11 @@ class Tangent(Guess):
         typical = median(self.residual**2 / self.shot) / priors.MEDIAN_OF_A_SQUARE / self.freedom
         return self.shot * max(typical, 1)
 
+    @cached_property
+    def is_quiet(self) -> bool:
+        """Whether the shots explain all of the scatter."""
+        return not self.sweep.is_raw and bool(self.squares @ (1 / self.shot) < self.shot.size)
+
     @property
     def is_wrecked(self) -> bool:
         """Whether even the ordinary points scatter far more than their shots explain."""

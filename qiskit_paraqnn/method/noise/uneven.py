@@ -44,6 +44,8 @@ class Uneven(Noise):
 
     @classmethod
     def proposals(cls, tangent: Tangent) -> list[tuple[float, Self]]:
+        if tangent.is_quiet:
+            return []
         squares, profiles = tangent.squares, cls.profiles(tangent)
         # A score test, against noise that is even. It spares a clean trace the rest.
         relative = profiles / tangent.calm

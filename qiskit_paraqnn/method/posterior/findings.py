@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import operator
 from collections.abc import Callable, Iterator
 from functools import reduce
 from typing import Any
@@ -38,7 +39,7 @@ def _of_truth(stage: Stage, parameters: dict[str, Estimate]) -> Iterator[Finding
     ]
 
     def is_unusual(answer: Answer) -> np.ndarray:
-        return reduce(np.logical_or, (holds(answer) for holds, _ in describers))
+        return reduce(operator.or_, (holds(answer) for holds, _ in describers))
 
     # Rivals may agree that something is there while they differ on its name.
     if stage.chance(is_unusual) < priors.CONVINCED or not parameters:
