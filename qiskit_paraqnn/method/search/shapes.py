@@ -18,7 +18,7 @@ def in_every_shape(rivals: Rivals, problem: Problem) -> Rivals:
     """Return rivals that are near their best fit in each shape, with their sizes solved."""
     network, form, main = problem.network, rivals.form, rivals.form.parts[0]
     shaped = forms.unmoved_shapes(rivals, network)
-    if _is_seen_whole(rivals, problem):
+    if not form.switches and _is_seen_whole(rivals, problem):
         columns = in_other_shapes(form, rivals.values, rivals.shapes, network, problem.points)
         if not main.is_tone:
             # A long tail and a long decay time make up for each other along a flat valley. Its
