@@ -118,7 +118,7 @@ def _descend(
     if solve_sizes:
         change = _size_steps(rivals, gram)
         moved, size = (np.abs(each[:, linear[1:]]).sum(1) for each in (change, rivals.values))
-        # The other derivatives scale with the sizes, so those of one part hold if it changes little.
+        # The other derivatives scale with the sizes, so a lone part may change a little.
         if len(rivals.form.parts) > 1 or (moved > priors.SETTLED_SIZE * size).any():
             rivals = rivals.moved(change)
             columns, gram = _linearized(rivals, problem)
