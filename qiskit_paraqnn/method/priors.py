@@ -194,7 +194,8 @@ NOISE_ROUNDS, NOISE_STEPS, HIDDEN_STEPS, HIDDEN_MARGIN = 3, 4, 8, 60.0
 VISIBLE_TIMES = 2.5
 # Cells of the prior, in radians over the signal's duration. A fit is near linear within each.
 FREQUENCY_CELL, SLOW_CELL, SLOW_CELLS, BEAT_CELL, BEAT_CELLS = 1.5, 1.2, 6, 2.6, 5
-# On less of a fringe, the decay time is open with or without a beat.
+# A sweep that ends before its signal does may end at the node of a beat, even within one period.
+# On less of a fringe than this, the decay time is open with or without one.
 FEWEST_BEATING_PERIODS = 0.6
 # Below a period, the slow cells take over from the periodogram.
 SLOWEST_TONE = 6.0

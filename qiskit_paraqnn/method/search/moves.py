@@ -35,7 +35,8 @@ def further_rivals(account: Account) -> Iterator[Rivals]:
             yield from _chords(account, best)
         # A drive hides the splittings that would make a slow beat likely without any sign.
         may_beat = is_rough or account.problem.sweep.trace.kind != "rabi"
-        may_beat = may_beat and not is_slow(best, priors.FEWEST_BEATING_PERIODS)
+        fewest = priors.FEWEST_BEATING_PERIODS if duration >= 1 else 1
+        may_beat = may_beat and not is_slow(best, fewest)
         if may_beat and not main.sidebands and not main.wander and not is_free:
             # A bend can hide a beat under any shape. An exponential leaves little room.
             beats = promising(_slow_beats(account, best, duration), account.problem)
