@@ -35,11 +35,10 @@ def in_every_shape(rivals: Rivals, problem: Problem) -> Rivals:
 def _is_seen_whole(rivals: Rivals, problem: Problem) -> bool:
     """Whether the data fix the size of the signal. If not, each shape may need quite another."""
     main, (early, late) = rivals.form.parts[0], priors.WHOLE_DECAY
-    start, stop = rivals.form.limits(rivals.values[0], main.segment)
     time = math.exp(rivals.values[0, main.log_time])
     # Fringes show their level long before they end.
-    shows_level = main.is_tone or late * time < stop - start
-    return problem.sweep.distinct[0] - start < early * time and shows_level
+    shows_level = main.is_tone or late * time < 1
+    return problem.sweep.distinct[0] < early * time and shows_level
 
 
 def _each_at_its_best_time(decays: Rivals, problem: Problem) -> Rivals:
